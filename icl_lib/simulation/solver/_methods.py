@@ -4,12 +4,17 @@ Both work by correction: compute the residual in double precision, solve for it 
 add the result, and repeat. So a cheap or inexact inner solve cannot spoil the answer.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 import scipy.linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
 from icl_lib._checks import Array
-from icl_lib.simulation.solver._systems import PANEL, System, add_product
+from icl_lib.simulation.prompts import Summaries
+from icl_lib.simulation.solver._systems import PANEL, Dual, System, add_product
 from icl_lib.simulation.threads import report_stage, slices
 
 _SINGLE_PRECISION_GAIN = 1e-5  # what one pass in single precision can be trusted to deliver
@@ -80,21 +85,52 @@ def _factorise(matrix: Array) -> None:
             below[:] = scipy.linalg.solve_triangular(corner, below, trans="T")
 
 
-def cholesky(system: System, tolerance: float) -> int | None:
-    """Correct until gamma stops moving. This wins back the digits lost in forming H'H or HH'."""
+def _inverse(system: System) -> Callable[[Array], Array]:
+    """A function that solves the system, or a LinAlgError if rounding hides the solution."""
     matrix = system.unshifted_matrix()
     matrix[np.diag_indices_from(matrix)] += system.shift
     diagonal = np.diag(matrix).copy()
-    try:
-        _factorise(matrix)
-    except np.linalg.LinAlgError:
-        return None
+    _factorise(matrix)
     # A pivot that is mostly rounding makes corrections small long before they are right.
     if (np.diag(matrix) ** 2 < _SMALLEST_PIVOT * diagonal).any():
-        return None
+        raise np.linalg.LinAlgError
     factor = matrix.T, False  # as SciPy takes it: the upper triangle, in Fortran order
+    return partial(scipy.linalg.cho_solve, factor, check_finite=False)
+
+
+def _inverse_by_square_part(system: System) -> Callable[[Array], Array]:
+    """The same for H'H just past the threshold, by way of a matrix that is far cheaper to form.
+
+    The first rows of H make a square Q, and the few others are B Q. So H'H = Q'(I + B'B) Q. The
+    dual matrix QQ' inverts Q, and Woodbury's identity inverts the middle factor.
+    """
+    p, (x, s) = system.gamma.size, system.block(slice(None))[1:]
+    square = Dual(Summaries(x[:p], s[:p], np.zeros(p)), shift=0)
+    solve = _inverse(square)
+    b = solve((x[:p] @ x[p:].T) * (s[:p] @ s[p:].T)).T
+    woodbury = np.linalg.solve(np.eye(len(b)) + b @ b.T, b)
+
+    def inverse(vector: Array) -> Array:
+        z = solve(square.predictions(vector.reshape(system.gamma.shape)))
+        return np.ravel(square.correlate(solve(z - b @ z @ woodbury)))
+
+    return inverse
+
+
+def cholesky(system: System, tolerance: float) -> int | None:
+    """Correct until gamma stops moving. This wins back the digits lost in forming H'H or HH'."""
+    just_past = not system.shift and 1 < system.n / system.gamma.size < 1.1
+    for invert in [_inverse_by_square_part] * just_past + [_inverse]:
+        system.reset()
+        with suppress(np.linalg.LinAlgError):
+            if steps := _refine(system, invert(system), tolerance):
+                return steps
+    return None
+
+
+def _refine(system: System, solve: Callable[[Array], Array], tolerance: float) -> int | None:
     for steps in range(1, 21):
-        move = system.correct(scipy.linalg.cho_solve(factor, system.residual(), check_finite=False))
+        move = system.correct(solve(system.residual()))
         if not np.isfinite(move):
             break
         if move <= max(tolerance, _SMALLEST_MOVE) * np.linalg.norm(system.gamma):

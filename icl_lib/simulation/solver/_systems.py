@@ -69,12 +69,12 @@ class System(ABC):
     def reset(self) -> None:
         self.gamma: Array = np.zeros((self.d, self.d + 1))
 
-    def _block(self, rows: slice, dtype: DTypeLike = float) -> tuple[slice, Array, Array]:
+    def block(self, rows: slice, dtype: DTypeLike = float) -> tuple[slice, Array, Array]:
         x, s = self.data.queries[rows], self.data.contexts[rows]
         return rows, x.astype(dtype, copy=False), s.astype(dtype, copy=False)
 
     def double_blocks(self, height: int) -> Iterator[tuple[slice, Array, Array]]:
-        return map(self._block, slices(self.n, height))
+        return map(self.block, slices(self.n, height))
 
     def _over_blocks(
         self,
@@ -84,7 +84,7 @@ class System(ABC):
     ) -> Any:
         """Combine ``function(rows, x, s)`` over all the blocks of prompts."""
         blocks, large = slices(self.n, _BLOCK), self.n * self.d**2 > _LARGE
-        return map_blocks(lambda b: function(*self._block(b, dtype)), blocks, combine, large=large)
+        return map_blocks(lambda b: function(*self.block(b, dtype)), blocks, combine, large=large)
 
     def predictions(self, gamma: Array) -> Array:
         """H gamma, in the precision of gamma."""
@@ -221,7 +221,7 @@ class Dual(System):
         super().reset()
         self._weights = np.zeros(self.n)
 
-    def _correlate(self, weights: Array) -> Any:
+    def correlate(self, weights: Array) -> Any:
         return self._over_blocks(
             lambda rows, x, s: correlate(x, s, weights[rows]), dtype=weights.dtype
         )
@@ -230,13 +230,13 @@ class Dual(System):
         return self.data.targets - self.predictions(self.gamma) - self.shift * self._weights
 
     def correct(self, step: Array) -> float:
-        move = self._correlate(step)
+        move = self.correlate(step)
         self._weights += step
         self.gamma += move
         return float(np.linalg.norm(move))
 
     def times(self, vector: Array) -> Array:
-        return self.predictions(self._correlate(vector)) + self.shift * vector
+        return self.predictions(self.correlate(vector)) + self.shift * vector
 
     def whiten(self, vector: Array) -> Array:
         return self._scales * vector
@@ -244,7 +244,7 @@ class Dual(System):
     unwhiten = whiten
 
     def unshifted_matrix(self) -> Array:
-        _, all_x, all_s = self._block(slice(None))
+        _, all_x, all_s = self.block(slice(None))
         gram = np.zeros((self.n, self.n))
         for rows, x, s in self.double_blocks(PANEL):
             gram[rows, : rows.stop] = (x @ all_x[: rows.stop].T) * (s @ all_s[: rows.stop].T)

@@ -209,3 +209,19 @@ def test_a_planted_solution_is_recovered(rng):
     data, planted = draw(rng, 2 * P), icl.Predictor(rng.standard_normal((D, D + 1)))
     exact = icl.Summaries(data.queries, data.contexts, planted.predict_summaries(data))
     assert_allclose(icl.fit(exact).gamma, planted.gamma, atol=1e-8)
+
+
+@pytest.mark.parametrize("extra", [1, 15])
+def test_just_past_the_threshold_the_costly_matrix_is_not_formed(extra, monkeypatch, rng):
+    monkeypatch.setattr(_systems.Primal, "unshifted_matrix", lambda _: pytest.fail("formed"))
+    data = draw(rng, P + extra)
+    assert_close(icl.fit(data).gamma, least_squares(data))
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-6, 1e-5, 1e5, 1e7])
+def test_just_past_the_threshold_the_units_of_the_labels_do_not_matter(unit, rng):
+    """They spoil the cheap matrix, so the solver must notice, and form the other."""
+    data, units = draw(rng, P + 5), np.r_[[unit] * D, unit**2]
+    scaled = icl.fit(icl.Summaries(data.queries, data.contexts * units, data.targets * unit))
+    assert scaled.route == "primal-cholesky"
+    assert_close(scaled.gamma * units / unit, least_squares(data))
