@@ -1,8 +1,8 @@
 """Pictures with controls, which work both in a notebook and on the built site.
 
-End a cell with a call such as ``explorers.risk_curve()``. Showing one needs Matplotlib and
-ipywidgets: install the ``notebook`` extra. `Chart` draws an experiment as it runs. `Explorer` and
-the rest are for writing your own.
+End a cell with a call such as ``explorers.risk_curve()``. Most take `link`, the link to start at:
+a name, or your own function. Showing one needs the ``notebook`` extra, for Matplotlib and
+ipywidgets. `Chart` draws an experiment as it runs. `Explorer` and the rest are for your own.
 """
 
 from icl_lib.explorers.framework import Axis, Choice, Explorer, Panel, Slider, link_choice

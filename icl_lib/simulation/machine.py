@@ -7,10 +7,11 @@ psutil reports only the host.
 import math
 import os
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-_PROCESS = Path("/proc/self")
+_MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _ALWAYS_FITS = 2**26
 _BROWSER_MEMORY = 2**31  # half of what WebAssembly can address
 _MOST_THREADS = 8
@@ -23,24 +24,16 @@ def _read(path: Path) -> str:
         return ""
 
 
-@cache
-def _control_groups(process: Path, controller: str) -> list[Path]:
-    """The folders of the process's group and of its ancestors, in cgroup v1 and v2."""
-    groups = {}
-    for line in _read(process / "cgroup").splitlines():
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folders of the process's group and of its ancestors, in cgroup v1 and v2.
+
+    A container sees its own group as the root, and then the deeper folders do not exist.
+    """
+    for line in _read(_MEMBERSHIP).splitlines():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
-            groups["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
-    folders = []
-    for line in _read(process / "mountinfo").splitlines():
-        fields = line.split(" ")
-        root, mount, kind, options = fields[3], fields[4], fields[-3], fields[-1].split(",")
-        if kind in groups and (kind == "cgroup2" or controller in options):
-            # A container mounts only its own part of the tree.
-            group = groups[kind]
-            inner = group.relative_to(root) if group.is_relative_to(root) else PurePosixPath()
-            folders += [Path(mount, part) for part in (inner, *inner.parents)]
-    return folders
+            group = PurePosixPath(path.lstrip("/"))
+            yield from (_GROUPS / controllers / part for part in (group, *group.parents))
 
 
 def _memory_left(group: Path) -> float:
@@ -60,7 +53,7 @@ def available_memory() -> float:
         return _BROWSER_MEMORY
     import psutil  # here, so that a small run does without it
 
-    allowed = map(_memory_left, _control_groups(_PROCESS, "memory"))
+    allowed = map(_memory_left, _control_groups("memory"))
     return min([psutil.virtual_memory().available, *allowed])
 
 
@@ -77,10 +70,10 @@ def require_memory(size: float, what: str, remedy: str) -> None:
 
 
 @cache
-def _processor_quota(process: Path) -> float:
+def _processor_quota() -> float:
     """The cores' worth of time that the control groups allow, as `docker --cpus` sets it."""
     cores = math.inf
-    for group in _control_groups(process, "cpu"):
+    for group in _control_groups("cpu"):
         files = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
         words = " ".join(_read(group / name) for name in files).split()
         if len(words) == 2 and words[0].isdigit():
@@ -97,7 +90,7 @@ def core_count() -> int:
     """The cores that this process may use: the least of what it sees and what it is allowed."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     granted = _count_in("SLURM_CPUS_PER_TASK") or _count_in("SLURM_CPUS_ON_NODE")
-    return int(min(cores or 1, granted or math.inf, _processor_quota(_PROCESS)))
+    return int(min(cores or 1, granted or math.inf, _processor_quota()))
 
 
 def thread_count() -> int:

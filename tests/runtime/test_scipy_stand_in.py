@@ -16,21 +16,6 @@ from booktools.runtime.guest import scipy_stand_in as ours
 rng = np.random.default_rng(0)
 TALL, B = rng.normal(size=(30, 12)), rng.normal(size=12)
 GRAM = TALL.T @ TALL
-OPTIONS = {"overwrite_a": False, "check_finite": False}
-
-
-def test_cholesky():
-    factor, theirs = ours.cho_factor(GRAM, **OPTIONS), scipy.linalg.cho_factor(GRAM, **OPTIONS)
-    assert_allclose(factor[0], np.triu(theirs[0]), atol=1e-13)
-    for b in B, GRAM[:, :3]:
-        solution = ours.cho_solve(factor, b, check_finite=False)
-        assert_allclose(solution, scipy.linalg.cho_solve(theirs, b), atol=1e-13)
-
-
-def test_cholesky_reads_the_upper_half_alone_and_refuses_an_indefinite_matrix():
-    assert_allclose(ours.cho_factor(np.triu(GRAM), **OPTIONS)[0], scipy.linalg.cholesky(GRAM))
-    with pytest.raises(np.linalg.LinAlgError):
-        ours.cho_factor(-GRAM, **OPTIONS)
 
 
 @pytest.mark.parametrize("options", [(), ("T",), (0, True), (1, True, True)])
@@ -52,15 +37,6 @@ def test_pivoted_qr(matrix):
     assert list(pivots[:12]) == list(theirs[2][:12])
     assert_allclose(np.diag(r), np.diag(theirs[1]))
     assert_allclose(q @ r, matrix[:, pivots], atol=1e-13)
-
-
-@pytest.mark.parametrize("steps", [3, 100])
-def test_conjugate_gradients(steps):
-    operator = ours.linear_operator(GRAM.shape, GRAM.__matmul__, dtype=float)
-    x, unfinished = ours.cg(operator, B, rtol=1e-10, maxiter=steps)
-    theirs, their_unfinished = scipy.sparse.linalg.cg(GRAM, B, rtol=1e-10, maxiter=steps)
-    assert unfinished == their_unfinished
-    assert_allclose(x, theirs, atol=1e-9)
 
 
 @pytest.mark.parametrize("degrees", [1, 2, 16, 1000, 10**6])

@@ -11,9 +11,9 @@ from dataclasses import asdict
 from types import ModuleType
 from typing import Any
 
-from booktools.runtime.guest.scenes import scene_json
 from icl_lib.explorers import Chart, Frame
 from icl_lib.explorers.framework.chart import draw_with
+from icl_lib.explorers.framework.definition import scene_json
 from icl_lib.feedback.namespaces import split_cell
 from icl_lib.feedback.verdicts import PAGE_FILE, judge
 

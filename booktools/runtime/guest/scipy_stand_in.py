@@ -21,15 +21,6 @@ def _lacks(what: str) -> ModuleNotFoundError:
     return ModuleNotFoundError(f"No {what}", name=what)
 
 
-def cho_factor(
-    a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
-) -> tuple[Array, bool]:
-    factor = np.linalg.cholesky(a, upper=not lower)
-    if np.isnan(factor).any():  # WebAssembly lacks the flag by which NumPy would notice.
-        raise np.linalg.LinAlgError("the matrix is not positive definite")
-    return np.asarray(factor), lower
-
-
 def solve_triangular(
     a: Array,
     b: ArrayLike,
@@ -47,13 +38,6 @@ def solve_triangular(
     return x
 
 
-def cho_solve(
-    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True
-) -> Array:
-    upper = c_and_lower[0].T if c_and_lower[1] else c_and_lower[0]
-    return solve_triangular(upper, solve_triangular(upper, b, trans="T"))
-
-
 def qr(a: Array, *, mode: str = "full", pivoting: bool = False, **speed: Any) -> tuple[Any, ...]:
     """Economic and pivoted: each next column is the one with most left after a reflection."""
     if mode != "economic" or not pivoting:
@@ -68,27 +52,6 @@ def qr(a: Array, *, mode: str = "full", pivoting: bool = False, **speed: Any) ->
         rest = (rest - 2 * np.outer(mirror, mirror @ rest))[1:]
     q, r = np.linalg.qr(a[:, pivots + waiting])
     return np.asarray(q), np.asarray(r), np.array(pivots + waiting)
-
-
-def linear_operator(shape: Any, matvec: Callable[[Array], Array], **unused: Any) -> Any:
-    return SimpleNamespace(matvec=matvec)
-
-
-def cg(
-    operator: Any, b: Array, *, rtol: float = 1e-5, maxiter: int | None = None, **more: Any
-) -> tuple[Array, int]:
-    if more:
-        raise _lacks(f"scipy.sparse.linalg.cg with {', '.join(more)}")
-    x, residual, direction, size = np.zeros_like(b), b, b, b @ b
-    for _ in range(maxiter := maxiter or 10 * len(b)):
-        if size <= rtol**2 * (b @ b):
-            return x, 0
-        image = operator.matvec(direction) if hasattr(operator, "matvec") else operator @ direction
-        step = size / (direction @ image)
-        x, residual = x + step * direction, residual - step * image
-        previous, size = size, residual @ residual
-        direction = residual + size / previous * direction
-    return x, maxiter
 
 
 def chdtri(degrees: float, chance: ArrayLike) -> Array:
@@ -159,10 +122,8 @@ norm = _Normal(
 
 _MODULES: dict[str, dict[str, Any]] = {
     "scipy": {},
-    "scipy.linalg": {f.__name__: f for f in (cho_factor, cho_solve, qr, solve_triangular)},
+    "scipy.linalg": {"qr": qr, "solve_triangular": solve_triangular},
     "scipy.optimize": {"brentq": brentq},
-    "scipy.sparse": {},
-    "scipy.sparse.linalg": {"LinearOperator": linear_operator, "cg": cg},
     "scipy.special": {"chdtri": chdtri, "ndtr": ndtr, "ndtri": ndtri},
     "scipy.stats": {"norm": norm},
 }

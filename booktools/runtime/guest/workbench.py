@@ -9,7 +9,6 @@ import numpy as np
 
 import icl_lib as icl
 from booktools.runtime.guest.formula import KNOTS, as_tex, curve_heights, read_link
-from booktools.runtime.guest.scenes import scene_json
 from icl_lib.explorers import (
     Axis,
     Choice,
@@ -23,6 +22,7 @@ from icl_lib.explorers import (
     line,
     points,
 )
+from icl_lib.explorers.framework.definition import scene_json
 from icl_lib.explorers.framework.panels import widened
 
 FIRST_FORMULA = "tanh(2*g) + 0.3*g**2"

@@ -1,13 +1,14 @@
 """The one definition from which both forms of an explorer are made."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from icl_lib import _checks
 from icl_lib.explorers.framework.controls import Choice, Control
-from icl_lib.explorers.framework.marks import Frame, Mark
-from icl_lib.explorers.framework.panels import Panel, outside
+from icl_lib.explorers.framework.marks import Frame, Mark, legend_styles, readout_texts
+from icl_lib.explorers.framework.panels import Axis, Panel, outside, tick_labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,3 +72,24 @@ def count_hidden_markers(panels: Sequence[Panel], frame: Frame) -> Frame:
     if not hidden:
         return frame
     return Frame(frame.marks, {**frame.readout, "markers off the chart": hidden})
+
+
+def scene_json(panels: Sequence[Panel], frame: Frame, digits: int = 7) -> dict[str, Any]:
+    """A picture as the site's `chart.js` takes it."""
+
+    def axis_json(axis: Axis) -> dict[str, Any]:
+        ticks = [(float(at), text) for at, text in tick_labels(axis).items()]
+        return vars(axis) | {"low": float(axis.low), "high": float(axis.high), "ticks": ticks}
+
+    def plain(values: Any) -> list[float | None]:
+        return [float(f"{v:z.{digits}g}") if math.isfinite(v) else None for v in values.tolist()]
+
+    return {
+        "panels": [{"x": axis_json(p.x), "y": axis_json(p.y), "height": p.height} for p in panels],
+        "marks": [
+            {"style": m.style._asdict(), "x": plain(m.x), "y": plain(m.y), "extra": plain(m.extra)}
+            for m in frame.marks
+        ],
+        "legend": [style._asdict() for style in legend_styles(frame.marks)],
+        "readout": readout_texts(count_hidden_markers(panels, frame)),
+    }

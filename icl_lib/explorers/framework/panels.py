@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,16 +82,6 @@ def tick_labels(axis: Axis) -> dict[float, str]:
         return dict(axis.ticks)
     ticks = _round_ticks(axis) if axis.ticks is None else axis.ticks
     return {float(tick): f"{tick:zg}".replace("-", "−") for tick in ticks}
-
-
-def as_json(panel: Panel) -> dict[str, Any]:
-    """The panel as the site's charts read it."""
-
-    def described(axis: Axis) -> dict[str, Any]:
-        ticks = [(float(at), text) for at, text in tick_labels(axis).items()]
-        return vars(axis) | {"low": float(axis.low), "high": float(axis.high), "ticks": ticks}
-
-    return {"x": described(panel.x), "y": described(panel.y), "height": panel.height}
 
 
 def _round_ticks(axis: Axis) -> list[float]:

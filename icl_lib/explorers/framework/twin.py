@@ -10,46 +10,13 @@ import math
 from html import escape
 from typing import Any
 
-from icl_lib._checks import Array
 from icl_lib.explorers.framework.controls import Control, Slider
-from icl_lib.explorers.framework.definition import Definition, scene
-from icl_lib.explorers.framework.marks import Frame, Mark, legend_styles, readout_texts
-from icl_lib.explorers.framework.panels import Panel, as_json
+from icl_lib.explorers.framework.definition import Definition, scene, scene_json
+from icl_lib.explorers.framework.marks import readout_texts
 from icl_lib.explorers.framework.picture import WIDTH, Picture
 
 DIGITS = 5  # of each drawn value: far finer than a pixel
 MOST_STATES = 2000
-
-
-class _Pool:
-    """Stores each distinct value once, since most curves recur in many states."""
-
-    def __init__(self) -> None:
-        self.positions: dict[str, int] = {}
-
-    def add(self, value: Any) -> int:
-        return self._add_text(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
-
-    def add_array(self, array: Array) -> int:
-        texts = (f"{v:z.{DIGITS}g}" if math.isfinite(v) else "null" for v in array.tolist())
-        return self._add_text(f"[{','.join(texts)}]")
-
-    def _add_text(self, text: str) -> int:
-        return self.positions.setdefault(text, len(self.positions))
-
-
-def _mark(pool: _Pool, mark: Mark) -> int:
-    arrays = [pool.add_array(array) for array in (mark.x, mark.y, mark.extra)]
-    return pool.add([pool.add(mark.style._asdict()), *arrays])
-
-
-def _state(pool: _Pool, panels: list[Panel], frame: Frame) -> list[int]:
-    return [
-        pool.add([as_json(panel) for panel in panels]),
-        pool.add([pool.add(entry) for entry in readout_texts(frame)]),
-        pool.add([pool.add(style._asdict()) for style in legend_styles(frame.marks)]),
-        *(_mark(pool, mark) for mark in frame.marks),
-    ]
 
 
 def data(explorer: Definition) -> str:
@@ -60,15 +27,27 @@ def data(explorer: Definition) -> str:
             f"the controls of {explorer!r} have {count:,} states, and a page holds at most "
             f"{MOST_STATES:,}; give them fewer stops."
         )
-    pool, states, shapes = _Pool(), [], set()
+    pool: dict[str, int] = {}
+
+    def store(value: Any) -> int:
+        """Each distinct value is kept once, since most curves recur in many states."""
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return pool.setdefault(text, len(pool))
+
+    def store_each(values: Any) -> int:
+        return store([store(value) for value in values])
+
+    states, shapes = [], set()
     for values in itertools.product(*stops):
         settings = dict(zip(explorer.controls, values, strict=True))
         try:
             panels, frame = scene(explorer, settings)
-            states.append(_state(pool, panels, frame))
+            shown = scene_json(panels, frame, DIGITS)
         except Exception as error:
             error.add_note(f"in {explorer!r} at {settings}")
             raise
+        parts = store(shown["panels"]), store_each(shown["readout"]), store_each(shown["legend"])
+        states.append([*parts, *(store_each(mark.values()) for mark in shown["marks"])])
         shapes.add(tuple((panel.height, panel.x.log, panel.y.log) for panel in panels))
     if len(shapes) > 1:
         raise ValueError(
@@ -77,7 +56,7 @@ def data(explorer: Definition) -> str:
         )
     table = json.dumps(states, separators=(",", ":"))
     # A "<" could end the script element that holds this.
-    return f'{{"states":{table},"pool":[{",".join(pool.positions)}]}}'.replace("<", r"\u003c")
+    return f'{{"states":{table},"pool":[{",".join(pool)}]}}'.replace("<", r"\u003c")
 
 
 def control_html(name: str, control: Control) -> str:

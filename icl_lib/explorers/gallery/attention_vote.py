@@ -52,11 +52,7 @@ def _panels(softmax: bool, link: Link) -> list[Panel]:
 
 
 def attention_vote(link: LinkLike = "tanh") -> Explorer:
-    """The weight and vote of each of eight noiseless examples, for d = 1 and the task w = 1.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    """The weight and vote of each of eight noiseless examples, for d = 1 and the task w = 1."""
     return Explorer(
         _draw,
         title="Each example votes for its label",

@@ -54,11 +54,7 @@ def _panels(link: Link) -> list[Panel]:
 
 
 def context_correlation(link: LinkLike = "tanh") -> Explorer:
-    r"""The coordinates of u against those of w, for one prompt with d = 64 and :math:`\rho` = 0.1.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    """The coordinates of u against those of w, for one prompt with d = 64 and label noise 0.1."""
     return Explorer(
         _draw,
         title="A longer context pulls u on to a₁w",

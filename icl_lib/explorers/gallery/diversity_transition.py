@@ -72,9 +72,6 @@ def diversity_transition(link: LinkLike = "tanh") -> Explorer:
     r"""The ridgeless risk against :math:`\kappa`, with :math:`\tau = \alpha/2` and noise 0.1.
 
     Pretraining and test tasks share one covariance, whose nonzero eigenvalues are equal.
-
-    Args:
-        link: The link to start at: a name, or your own function.
     """
     return Explorer(
         _draw,

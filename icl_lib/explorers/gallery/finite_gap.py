@@ -62,9 +62,6 @@ def finite_gap(link: LinkLike = "cubic") -> Explorer:
     r"""The ridgeless risk against :math:`\tau`, in the limit and corrected for a finite d.
 
     In a notebook, its button simulates at the chosen d, or at 64 if that is smaller.
-
-    Args:
-        link: The link to start at: a name, or your own function.
     """
     return Explorer(
         _draw,

@@ -68,9 +68,7 @@ def _panels(link: Link) -> list[Panel]:
 def hermite_sums(link: LinkLike = "sin") -> Explorer:
     """A link with its Hermite sum and its Taylor polynomial, above the energy of each mode.
 
-    Args:
-        link: The link to start at: a name, or your own function (shown without its Taylor
-            polynomial).
+    A function of your own is shown without its Taylor polynomial.
     """
     return Explorer(
         _draw,

@@ -45,11 +45,7 @@ def _panels(link: Link, tasks: float) -> list[Panel]:
 
 
 def input_spectrum(link: LinkLike = "tanh") -> Explorer:
-    """The risk when the inputs vary less in half of the directions than in the other half.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    """The risk when the inputs vary less in half of the directions than in the other half."""
     return Explorer(
         _draw,
         title="Move the spectrum",

@@ -48,11 +48,7 @@ def _panels(link: Link) -> list[Panel]:
 
 
 def learner_ladder(link: LinkLike = "relu") -> Explorer:
-    r"""The limiting risks of four learners against :math:`\alpha`, and the gaps between them.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    r"""The limiting risks of four learners against :math:`\alpha`, and the gaps between them."""
     return Explorer(
         _draw,
         title="Whose fault is the error?",

@@ -38,11 +38,7 @@ def _panels(link: Link) -> list[Panel]:
 
 
 def link_floor(link: LinkLike = "relu") -> Explorer:
-    """A link and its linear part, above its risk as the data grow, with a new task in each prompt.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    """A link and its linear part, above its risk as the data grow, with unlimited tasks."""
     return Explorer(
         _draw,
         title="Only the linear part is learnt",

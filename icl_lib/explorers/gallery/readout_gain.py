@@ -78,9 +78,6 @@ def readout_gain(link: LinkLike = "relu") -> Explorer:
     r"""The limiting risk against :math:`\alpha`, with and without a polynomial readout.
 
     In a notebook, its button fits real readouts at d = 24, with task norms fixed.
-
-    Args:
-        link: The link to start at: a name, or your own function.
     """
     return Explorer(
         _draw,

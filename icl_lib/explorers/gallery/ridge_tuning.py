@@ -62,11 +62,7 @@ def _panels(link: Link) -> list[Panel]:
 
 
 def ridge_tuning(link: LinkLike = "relu") -> Explorer:
-    """The risk with no ridge, with a chosen ridge, and with the best ridge for each data size.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    """The risk with no ridge, with a chosen ridge, and with the best ridge for each data size."""
     return Explorer(
         _draw,
         title="Tune the ridge",

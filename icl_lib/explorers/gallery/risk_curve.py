@@ -46,11 +46,7 @@ def _panels(link: Link) -> list[Panel]:
 
 
 def risk_curve(link: LinkLike = "sin") -> Explorer:
-    r"""The ridgeless risk against :math:`\tau`, with the right and the wrong equivalent teacher.
-
-    Args:
-        link: The link to start at: a name, or your own function.
-    """
+    r"""The ridgeless risk against :math:`\tau`, with the right and the wrong equivalent teacher."""
     return Explorer(
         _draw,
         title="Which linear teacher is the equivalent one?",

@@ -50,9 +50,6 @@ def vanishing_signal(link: LinkLike = "relu") -> Explorer:
     r"""The risk against :math:`\tau` as the linear part of a link is taken away.
 
     With a share t of it kept, the link is :math:`f(g) - (1 - t)\,a_1 g`. The label noise is 0.1.
-
-    Args:
-        link: The link to take it from: a name, or your own function.
     """
     f = as_link(link)
     energies = link_energies(f)

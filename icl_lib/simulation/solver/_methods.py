@@ -9,8 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-import scipy.linalg
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.linalg import solve_triangular
 
 from icl_lib._checks import Array
 from icl_lib.simulation.prompts import Summaries
@@ -43,16 +42,7 @@ def _error_amplification(system: System) -> float:
 def conjugate_gradients(system: System, tolerance: float, budget: int) -> int | None:
     """Iterate until the whitened residual has shrunk by `tolerance`, at most `budget` times."""
     dtype = np.float32 if _suits_single_precision(system) else np.float64
-    iterations = 0
-
-    def whitened_product(vector: Array) -> Array:
-        nonlocal iterations
-        iterations += 1
-        report_stage(f"solving, iteration {iterations}")
-        return system.whiten(system.times(system.unwhiten(vector).astype(dtype)))
-
-    residual = system.whiten(system.residual())
-    operator = LinearOperator((residual.size,) * 2, whitened_product, dtype=float)
+    iterations, residual = 0, system.whiten(system.residual())
     size = np.linalg.norm(residual)
     goal = size * max(tolerance / _error_amplification(system), min(tolerance, _SMALLEST_RESIDUAL))
     while not size <= goal:
@@ -60,7 +50,15 @@ def conjugate_gradients(system: System, tolerance: float, budget: int) -> int | 
             return None
         gain = max(0.9 * goal / size, _SINGLE_PRECISION_GAIN if dtype == np.float32 else 0)
         with np.errstate(all="ignore"):  # a singular system breaks down; `size` then shows it
-            step, _ = cg(operator, residual / size, rtol=gain, maxiter=budget - iterations)
+            step, rest = np.zeros_like(residual), residual / size
+            direction, square = rest, rest @ rest
+            while square >= gain**2 and iterations < budget:
+                iterations += 1
+                report_stage(f"solving, iteration {iterations}")
+                image = system.whiten(system.times(system.unwhiten(direction).astype(dtype)))
+                length = square / (direction @ image)
+                step, rest = step + length * direction, rest - length * image
+                direction, square = rest + (rest @ rest) / square * direction, rest @ rest
             system.correct(system.unwhiten(size * step))
             residual = system.whiten(system.residual())
             previous, size = size, np.linalg.norm(residual)
@@ -78,11 +76,9 @@ def _factorise(matrix: Array) -> None:
         top, bottom = columns.start, columns.stop
         report_stage(f"factorising, {top / len(matrix):.0%}")
         add_product(matrix[top:, columns], matrix[top:, :top], -matrix[columns, :top])
-        corner = matrix[columns, columns].T
-        corner[:] = scipy.linalg.cho_factor(corner, overwrite_a=False, check_finite=False)[0]
-        if bottom < len(matrix):
-            below = matrix[bottom:, columns].T
-            below[:] = scipy.linalg.solve_triangular(corner, below, trans="T")
+        corner = matrix[columns, columns] = np.linalg.cholesky(matrix[columns, columns])
+        below = matrix[bottom:, columns].T
+        below[:] = solve_triangular(corner, below, lower=True, check_finite=False)
 
 
 def _inverse(system: System) -> Callable[[Array], Array]:
@@ -92,10 +88,10 @@ def _inverse(system: System) -> Callable[[Array], Array]:
     diagonal = np.diag(matrix).copy()
     _factorise(matrix)
     # A pivot that is mostly rounding makes corrections small long before they are right.
-    if (np.diag(matrix) ** 2 < _SMALLEST_PIVOT * diagonal).any():
+    if not (np.diag(matrix) ** 2 >= _SMALLEST_PIVOT * diagonal).all():
         raise np.linalg.LinAlgError
-    factor = matrix.T, False  # as SciPy takes it: the upper triangle, in Fortran order
-    return partial(scipy.linalg.cho_solve, factor, check_finite=False)
+    solve = partial(solve_triangular, matrix, lower=True, check_finite=False)
+    return lambda vector: solve(solve(vector), trans="T")
 
 
 def _inverse_by_square_part(system: System) -> Callable[[Array], Array]:

@@ -17,22 +17,14 @@ def host(monkeypatch, tmp_path):
     """A host with 64 cores and 100 GiB free, and the given control groups."""
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100 * GIB))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr(machine, "_PROCESS", tmp_path / "self")
+    monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(machine, "_GROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_processor_quota", machine._processor_quota.__wrapped__)
     for variable in [name for name in os.environ if name.endswith("_THREADS") or "SLURM" in name]:
         monkeypatch.delenv(variable, raising=False)
 
-    def build(groups, files, root="/"):
-        mounts = [
-            "22 1 8:1 / / rw,relatime shared:1 - ext4 /dev/sda1 rw",
-            f"30 22 0:26 {root} {tmp_path}/v2 rw shared:4 - cgroup2 cgroup2 rw,nsdelegate",
-            f"31 22 0:27 {root} {tmp_path}/memory rw - cgroup cgroup rw,memory",
-            f"32 22 0:28 {root} {tmp_path}/cpu rw - cgroup cgroup rw,cpu,cpuacct",
-        ]
-        for name, text in {
-            "self/cgroup": groups,
-            "self/mountinfo": "\n".join(mounts),
-            **files,
-        }.items():
+    def build(groups, files):
+        for name, text in {"membership": groups, **files}.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n")
 
@@ -40,11 +32,11 @@ def host(monkeypatch, tmp_path):
 
 
 SLURM_V2 = {
-    "v2/slurm/job_7/step_0/memory.max": "max",
-    "v2/slurm/job_7/memory.max": 4 * GIB,
-    "v2/slurm/job_7/memory.stat": f"anon {GIB}\nfile {3 * GIB}",
-    "v2/slurm/job_8/memory.max": GIB,
-    "v2/slurm/memory.max": 50 * GIB,
+    "slurm/job_7/step_0/memory.max": "max",
+    "slurm/job_7/memory.max": 4 * GIB,
+    "slurm/job_7/memory.stat": f"anon {GIB}\nfile {3 * GIB}",
+    "slurm/job_8/memory.max": GIB,
+    "slurm/memory.max": 50 * GIB,
 }
 SLURM_V1 = {
     "memory/slurm/job_7/step_0/memory.limit_in_bytes": UNLIMITED,
@@ -59,18 +51,18 @@ HIDDEN_PARENT = {
 
 
 @pytest.mark.parametrize(
-    ("groups", "files", "root", "gib"),
+    ("groups", "files", "gib"),
     [
-        ("0::/slurm/job_7/step_0", SLURM_V2, "/", 3),
-        ("5:cpu,cpuacct:/\n4:memory:/slurm/job_7/step_0\n0::/", SLURM_V1, "/", 3),
-        ("0::/", {"v2/memory.max": 2 * GIB}, "/", 2),
-        ("4:memory:/docker/a", {"memory/memory.limit_in_bytes": 2 * GIB}, "/docker/a", 2),
-        ("4:memory:/docker/a", HIDDEN_PARENT, "/docker/a", 2),
-        ("0::/user", SLURM_V2, "/", 100),
+        ("0::/slurm/job_7/step_0", SLURM_V2, 3),
+        ("5:cpu,cpuacct:/\n4:memory:/slurm/job_7/step_0\n0::/", SLURM_V1, 3),
+        ("0::/", {"memory.max": 2 * GIB}, 2),
+        ("4:memory:/docker/a", {"memory/memory.limit_in_bytes": 2 * GIB}, 2),
+        ("4:memory:/docker/a", HIDDEN_PARENT, 2),
+        ("0::/user", SLURM_V2, 100),
     ],
 )
-def test_the_limit_of_a_job_or_a_container_counts(groups, files, root, gib, host):
-    host(groups, files, root)
+def test_the_limit_of_a_job_or_a_container_counts(groups, files, gib, host):
+    host(groups, files)
     assert machine.available_memory() == gib * GIB
 
 
@@ -82,10 +74,21 @@ def test_a_system_without_control_groups():
 @pytest.mark.parametrize(
     ("files", "variables", "threads"),
     [
-        ({"v2/job/cpu.max": "max 100000"}, {}, 8),
-        ({"v2/job/cpu.max": "max 100000", "v2/cpu.max": "50000 100000"}, {}, 1),
-        ({"cpu/job/cpu.cfs_quota_us": 300000, "cpu/job/cpu.cfs_period_us": 100000}, {}, 3),
-        ({"cpu/job/cpu.cfs_quota_us": -1, "cpu/job/cpu.cfs_period_us": 100000}, {}, 8),
+        ({"job/cpu.max": "max 100000"}, {}, 8),
+        ({"job/cpu.max": "max 100000", "cpu.max": "50000 100000"}, {}, 1),
+        (
+            {
+                "cpu,cpuacct/job/cpu.cfs_quota_us": 300000,
+                "cpu,cpuacct/job/cpu.cfs_period_us": 100000,
+            },
+            {},
+            3,
+        ),
+        (
+            {"cpu,cpuacct/job/cpu.cfs_quota_us": -1, "cpu,cpuacct/job/cpu.cfs_period_us": 100000},
+            {},
+            8,
+        ),
         ({}, {"SLURM_CPUS_PER_TASK": "2", "SLURM_CPUS_ON_NODE": "6"}, 2),
         ({}, {"SLURM_CPUS_ON_NODE": "1"}, 1),
         ({}, {"SLURM_CPUS_PER_TASK": "32"}, 8),
