@@ -118,6 +118,13 @@ assert size_variance("cubic", 64, 2) > 10 * bounded
 assert size_variance("cubic", 32, 4) > 1
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The corrections of order 1/d leave far less than 1/(2d).
+    theory = [icl.finite_size_risk(mine, d=size, **given) for size in landed]
+    assert_agrees(list(landed.values()), theory, gap=0.5 / np.array(dims))
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"relu", [16, 20, 28, 40], 0': "np.arctan, [16, 20], 1",

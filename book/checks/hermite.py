@@ -32,6 +32,11 @@ basis = icl.hermite_polynomials(nodes, 10)
 assert np.allclose(basis * weights @ basis.T / weights.sum(), np.eye(11))
 
 
+# The reader's experiment. As |sin| <= 1, each term of an average has a variance of at most 1.
+integrals_drawn, averages_drawn = chart.marks
+assert np.allclose(averages_drawn.y, integrals_drawn.y, atol=4 / count**0.5)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     'f = "cubic"': "f = lambda g: np.abs(g - 0.5)",

@@ -176,6 +176,13 @@ assert_quoted(scalar_risk("sin", alpha=2, tau=2, rho=0.1), "0.638")
 assert_quoted(scalar_risk("linear", alpha=2, tau=2, rho=0.1), "0.910")
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The corrections of order 1/d leave far less than 1/(2d).
+    theory = icl.finite_size_risk(mine, d=dim, tau=list(landed), **given)
+    assert_agrees(list(landed.values()), theory, gap=0.5 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"sin", 24, 0': "np.arctan, 12, 1",

@@ -43,6 +43,11 @@ assert_quoted(stats.chi2(64, scale=1 / 64).moment(3), "1.096")
 assert_quoted(icl.effective_rank(icl.low_rank_covariance(256, rank=10)), "10.000")
 
 
+# The reader's experiment. The gap is 1/d, and the mean of 200 d squares scatters by 2%.
+curve_drawn, *markers_drawn = chart.marks
+assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=1 / dim + 4 * 0.02)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"linear", 32, 0': "np.arctan, 8, 1",

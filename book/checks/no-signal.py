@@ -97,6 +97,13 @@ assert varied["alpha"][COS].ell[0] == 24
 assert (alphas[-1] / alphas[0], kappas[-1] / kappas[0]) == (64, 64)
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The corrections of order 1/d leave far less than 1/(2d).
+    theory = icl.finite_size_risk(mine, d=dim, alpha=list(landed), **given)
+    assert_agrees(list(landed.values()), theory, gap=0.5 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     "24, 0": "12, 1",

@@ -167,6 +167,11 @@ assert icl.readout_risk("sign", **best_stops) < icl.effective_noise("sign", rho)
 assert np.allclose(curve.y, icl.readout_risk(link, degree=2, **(ideal | {"alpha": curve.x})))
 
 
+# The reader's experiment. The mean of 50,000 squared errors scatters by about 1%.
+curve_drawn, *markers_drawn = chart.marks
+assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=5 * 0.01)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"relu", 0.9, 0': "np.arctan, 0.5, 1",

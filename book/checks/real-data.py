@@ -156,6 +156,13 @@ chance_slope = icl.hermite_coefficients(lambda g: 2 * special.expit(3 * g) - 1, 
 assert np.allclose(list(equivalent[1].values()), [chance_slope**2, 1 - chance_slope**2], atol=0.01)
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The ridge removes the peak, which would magnify the gap of order 1/d.
+    theory = [icl.nonlinear_risk(mine, tau=t, c_input=inputs[kind], **given) for kind, t in landed]
+    assert_agrees(list(landed.values()), theory, gap=1 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"tanh", 24, 0.2, 0': '"relu", 14, 0.5, 1',

@@ -132,6 +132,13 @@ charges = [
 assert (np.diff(charges, axis=0) < 0).all()
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The ridge removes the peak, which would magnify the gap of order 1/d.
+    theory = icl.nonlinear_risk(mine, ridge=list(landed), **given)
+    assert_agrees(list(landed.values()), theory, gap=1 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"relu", 24, 0': "np.arctan, 12, 1",

@@ -57,6 +57,11 @@ assert straight[0] > 1 + rho  # worse than answering zero
 assert bent[0] > 0.5 + rho
 
 
+# The reader's experiment. It has one run, whose gap and scatter are each of order 1/d.
+curve_drawn, *markers_drawn = chart.marks
+assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=2 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"relu", 16, 0': "np.arctan, 12, 1",

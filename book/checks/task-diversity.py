@@ -172,6 +172,13 @@ for value, quoted in [
     assert_quoted(value, quoted)
 
 
+@rejects("10% too high", "10% too low")
+def the_readers_experiment_lands_on_its_curve():
+    # The corrections of order 1/d leave far less than 1/(2d).
+    theory = icl.finite_size_risk(mine, d=dim, kappa=list(landed), **given)
+    assert_agrees(list(landed.values()), theory, gap=0.5 / dim)
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"tanh", 20, 0': "np.arctan, 12, 1",
