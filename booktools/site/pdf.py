@@ -3,108 +3,115 @@
 from __future__ import annotations
 
 import argparse
-import html
 import io
 import sys
-from collections.abc import Sequence
-from importlib.util import find_spec
+from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from booktools.project import ROOT, configuration, page_names
 from booktools.site import chromium, npm
 
+try:
+    from pypdf import PdfReader, PdfWriter
+    from pypdf.generic import Fit
+except ModuleNotFoundError:
+    sys.exit("pypdf is not installed; run `pip install -r requirements-dev.txt`.")
+
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
-    from booktools.site.binding import Chapter
+_TEXT_WIDTH = 642  # in CSS pixels, between the margins that pdf.css sets
 
-_MARGIN_MM = 20
-_TEXT_WIDTH = int((210 - 2 * _MARGIN_MM) / 25.4 * 96)  # of A4 paper, in CSS pixels
-
-# Paper does not scroll, so what is too wide shrinks. Chromium records where an anchor lies only
-# if its own page links to it, so each gets a link.
-_PREPARE = """() => {
+# Make a page's article fit for one document with all the others. Each id starts with its page's
+# position, and a link to a file that is not printed becomes plain text. Paper does not scroll, so
+# what is too wide shrinks. Chromium records where a heading lies only if something links to it.
+_AS_CHAPTER = """addresses => {
     const article = document.querySelector(".bd-article");
+    const anchor = (url, id) => `${addresses.indexOf(url.split("#")[0])}-${id}`;
     for (const box of article.querySelectorAll("div.scroller")) {
         if (box.scrollWidth > box.clientWidth + 1)
             box.firstElementChild.style.zoom = 0.98 * box.clientWidth / box.scrollWidth;
     }
-    for (const {id} of article.querySelectorAll("[id]:not([id^=passage-])"))
-        article.append(Object.assign(document.createElement("a"), {href: `#${id}`}));
-    const words = heading => {
-        const copy = heading.cloneNode(true);
+    for (const part of [article, ...article.querySelectorAll("[id]:not(svg *)")])
+        part.id = anchor(location.href, part.id);
+    for (const link of article.querySelectorAll("a[href]")) {
+        if (link.protocol === "file:") link.href = `#${anchor(link.href, link.hash.slice(1))}`;
+        if (link.hash.startsWith("#-1-")) link.removeAttribute("href");
+    }
+    for (const image of document.images) Object.assign(image, {src: image.src, loading: "eager"});
+    const headings = [...article.querySelectorAll("section > :is(h1, h2)")].map(heading => {
+        const {id} = heading.parentElement, copy = heading.cloneNode(true);
+        article.append(book.element("a", {href: `#${id}`}));
         copy.querySelectorAll(".katex-html, annotation, mjx-math").forEach(part => part.remove());
-        return copy.textContent.trim();
-    };
-    const headings = article.querySelectorAll("section > h1, section > h2");
-    return [...headings].map(heading => [words(heading), heading.parentElement.id]);
+        return [copy.textContent.trim(), id];
+    });
+    const styles = [...document.styleSheets].map(({href, ownerNode}) =>
+        href ? `<link rel="stylesheet" href="${href}">` : ownerNode.outerHTML);
+    return {html: article.outerHTML, headings, styles};
 }"""
 
 
-def _print(page: Page, first_number: int | None) -> bytes:
-    rules = f"@page {{ size: A4; margin: {_MARGIN_MM}mm; }}"
-    if first_number is not None:
-        rules += (
-            "@page { @bottom-center { content: counter(page); font: 9pt sans-serif; } }"
-            f"@page :first {{ counter-increment: page {first_number}; }}"
-        )
-    page.add_style_tag(content=rules)
-    return page.pdf(prefer_css_page_size=True, print_background=True)
+def _chapter(page: Page, address: str, addresses: list[str]) -> dict[str, Any]:
+    chromium.visit(page, address)
+    chromium.unfold(page, code=False)
+    return page.evaluate(_AS_CHAPTER, addresses)
 
 
-def _print_chapters(browser: Browser, files: Sequence[Path]) -> list[Chapter]:
-    from booktools.site.binding import Chapter
-
-    chapters, number = [], 1
-    for file in files:
-        print(f"Printing {file.name}")
-        page = browser.new_page(viewport={"width": _TEXT_WIDTH, "height": 1000})
-        chromium.visit(page, file.as_uri())
-        chromium.unfold(page, code=False)
-        page.emulate_media(media="print")
-        page.add_style_tag(path=Path(__file__).with_name("pdf.css"))
-        # A lazy image that was never scrolled to would print as a blank.
-        page.evaluate("for (const image of document.images) image.loading = 'eager'")
-        page.wait_for_function("[...document.images].every(image => image.complete)")
-        chromium.settle(page)
-        (title, _), *sections = page.evaluate(_PREPARE)
-        chapters.append(Chapter(file.as_uri(), title, sections, _print(page, number), number))
-        number += len(chapters[-1].reader.pages)
-        page.close()
-    return chapters
-
-
-def _print_contents(browser: Browser, settings: dict[str, str], chapters: list[Chapter]) -> bytes:
+def _contents(settings: dict[str, str], titles: list[list[str]], numbers: dict[str, int]) -> str:
     rows = "".join(
-        f'<a href="{chapter.url}"><span>{html.escape(chapter.title)}</span>{chapter.number}</a>'
-        for chapter in chapters
+        f'<a href="#{anchor}"><span>{escape(title)}</span>{numbers.get(anchor, "")}</a>'
+        for title, anchor in titles
     )
-    page = browser.new_page()
-    page.set_content(
-        "<style>body { font: 11pt/1.9 'Liberation Sans', Arial, sans-serif; margin: 25mm 10mm 0 }"
-        "a { display: flex; justify-content: space-between; color: black; text-decoration: none;"
-        "border-bottom: 1px solid #ddd }</style>"
-        f"<h1>{html.escape(settings['title'])}</h1><p>By {html.escape(settings['author'])}</p>"
+    return (
+        f"<h1>{escape(settings['title'])}</h1><p>By {escape(settings['author'])}</p>"
         f"<h2>Contents</h2>{rows}<p>Each explorer is shown in its starting state. The controls, "
         "and the folded code that draws the figures, are on the book's site.</p>"
     )
-    contents = _print(page, None)
-    page.close()
-    return contents
+
+
+def _print(page: Page, contents: str) -> tuple[PdfReader, dict[str, int]]:
+    """The printout, and the number of the sheet that holds each anchor."""
+    page.locator(".pdf-contents").evaluate("(front, html) => front.innerHTML = html", contents)
+    chromium.settle(page)
+    pdf = PdfReader(io.BytesIO(page.pdf(prefer_css_page_size=True, print_background=True)))
+    places = pdf.named_destinations.items()
+    return pdf, {name[1:]: 1 + (pdf.get_destination_page_number(at) or 0) for name, at in places}
 
 
 def write_pdf(browser: Browser, root: Path, site: Path, out: Path) -> None:
     """Print the book in `root`, already built into the folder `site`, to the file `out`."""
-    from booktools.site.binding import bind
+    addresses = [(site.resolve() / f"{name}.html").as_uri() for name in page_names(root)]
+    page = browser.new_page(viewport={"width": _TEXT_WIDTH, "height": 1000})
+    page.emulate_media(media="print")
+    chapters = [_chapter(page, address, addresses) for address in addresses]
+    styles = dict.fromkeys(style for chapter in chapters for style in chapter["styles"])
+    articles = "".join(chapter["html"] for chapter in chapters)
+    page.set_content(
+        f'<!doctype html><html lang="en" data-theme="light">{"".join(styles)}'
+        f'<main><article class="pdf-contents"></article>{articles}</main>',
+        timeout=0,
+    )
+    page.add_style_tag(path=Path(__file__).with_name("pdf.css"))
 
-    settings = configuration(root)
-    files = [site.resolve() / f"{name}.html" for name in page_names(root)]
-    chapters = _print_chapters(browser, files)
-    document = io.BytesIO()
-    bind(settings["title"], _print_contents(browser, settings, chapters), chapters).write(document)
+    # Only a first printing tells the contents where each chapter starts.
+    settings, titles = configuration(root), [chapter["headings"][0] for chapter in chapters]
+    _, numbers = _print(page, _contents(settings, titles, {}))
+    pdf, numbers = _print(page, _contents(settings, titles, numbers))
+    page.close()
+
+    book, places = PdfWriter(pdf, full=True), pdf.named_destinations
+    for chapter in chapters:
+        parent = None
+        for words, anchor in chapter["headings"]:
+            sheet, fit = numbers[anchor] - 1, Fit.xyz(top=places[f"/{anchor}"].top)
+            mark = book.add_outline_item(
+                title=words, page_number=sheet, parent=parent, fit=fit, is_open=False
+            )
+            parent = parent or mark
+    book.metadata = {"/Title": settings["title"]}
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(document.getvalue())
+    book.write(out)
 
 
 def print_slides(browser: Browser, deck: Path, folder: Path) -> list[Path]:
@@ -132,10 +139,9 @@ def main() -> None:
         parser.error(f"--out is {options.out}, which exists; delete it, or name another file.")
     if problem := chromium.why_unavailable():
         sys.exit(problem)
-    if find_spec("pypdf") is None:
-        sys.exit("pypdf is not installed; run `pip install -r requirements-dev.txt`.")
     out = options.out or options.site.resolve().parent / "book.pdf"
     with chromium.launch() as browser:
+        print("Printing the book...", flush=True)
         write_pdf(browser, ROOT, options.site, out)
         for deck in sorted(options.site.glob("slides/*.html")) if npm.modules() else []:
             print("Slides:", *print_slides(browser, deck, deck.parent))

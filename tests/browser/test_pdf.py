@@ -1,5 +1,7 @@
 """The printable copy, of a throwaway book."""
 
+import re
+
 import pytest
 from pypdf import PdfReader
 
@@ -58,9 +60,10 @@ def test_an_explorer_is_printed_as_a_picture(pdf):
 
 def test_sheets_are_numbered_through_the_book(pdf):
     assert len(pdf.pages) >= 5
-    for number, sheet in enumerate(pdf.pages[1:], 1):
+    for number, sheet in enumerate(pdf.pages, 1):
         assert str(number) in sheet.extract_text().splitlines()
-        assert pdf.page_labels[number] == str(number)
+    start = sheet_with(pdf, "Filler").page_number + 1
+    assert re.search(rf"Second\s*{start}\b", pdf.pages[0].extract_text())
 
 
 def test_bookmarks_lead_to_chapters_and_sections(pdf):
@@ -72,6 +75,7 @@ def test_bookmarks_lead_to_chapters_and_sections(pdf):
 
 def test_links_stay_inside_the_pdf_or_lead_to_the_web(pdf):
     inner, outer = (link.get_object() for link in sheet_with(pdf, "Unfolded")["/Annots"])
-    assert inner["/Dest"][0] == sheet_with(pdf, "The target").indirect_reference
+    number = pdf.get_destination_page_number(pdf.named_destinations[inner["/Dest"]])
+    assert number == sheet_with(pdf, "The target").page_number
     assert outer["/A"]["/URI"] == "https://example.org/"
     assert b"file:" not in pdf.stream.getvalue()
