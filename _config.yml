@@ -12,13 +12,12 @@ repository:
   url: ""
   branch: main
 
+# Each page runs in a temporary folder, and a cell that raises stops the build.
 execute:
   execute_notebooks: cache
   timeout: 1800
   run_in_temp: true
-  allow_errors: false
   raise_on_error: true
-  show_tb: true
   stderr_output: error
 
 parse:
@@ -33,14 +32,17 @@ latex:
   use_jupyterbook_latex: false
 
 sphinx:
-  local_extensions: {booktools.site: .}  # This puts the book's folder on the path.
+  local_extensions: {booktools.site.execution: .}  # This puts the book's folder on the path.
   config:
     # In place of Jupyter Book's list, most of which serves its own theme.
     extensions:
       [jupyter_book, myst_nb, sphinx_comments, sphinx_copybutton, sphinx_external_toc,
        sphinx.ext.autodoc, sphinx.ext.napoleon, sphinxcontrib.bibtex,
-       booktools.site, booktools.notebooks, booktools.explorers, booktools.exercises,
-       booktools.runtime, booktools.slides]
+       booktools.site.execution, booktools.site.figures, booktools.site.markup, booktools.site.maths,
+       booktools.site.predictions, booktools.site.references, booktools.site.search,
+       booktools.site.terms, booktools.site.theme, booktools.notebooks.buttons, booktools.explorers,
+       booktools.exercises.directive, booktools.runtime.directives, booktools.runtime.shipping,
+       booktools.slides]
     language: en
     include_patterns: ["book/*"]
     math_numfig: true

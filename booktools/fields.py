@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 
-class FieldError(ValueError):
-    """A field is missing, unknown or malformed."""
+class SourceError(ValueError):
+    """A page, an exercise or a setting is malformed, or does not behave as it declares."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -18,7 +18,7 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         names = [key.value for key, _ in node.value]
         if repeated := [name for name in names if names.count(name) > 1]:
-            raise FieldError(f"{repeated[0]} is given twice; delete one.")
+            raise SourceError(f"{repeated[0]} is given twice; delete one.")
         return super().construct_mapping(node, deep)
 
 
@@ -31,7 +31,7 @@ def read_yaml(name: str, source: str | bytes) -> dict[str, Any]:
     try:
         value = yaml.load(source, _Loader)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise FieldError(f"{name} is not valid YAML: {error}") from error
+        raise SourceError(f"{name} is not valid YAML: {error}") from error
     return mapping(name, {} if value is None else value)
 
 
@@ -39,7 +39,7 @@ def require(name: str, value: Any, fits: object, wanted: str) -> Any:
     """`value`, if it `fits`."""
     if not fits:
         shown = "empty" if value is None else reprlib.repr(value)
-        raise FieldError(f"{name} is {shown}; give {wanted}.")
+        raise SourceError(f"{name} is {shown}; give {wanted}.")
     return value
 
 
@@ -49,10 +49,10 @@ def mapping(
     """A mapping with the `required` keys. Given `optional`, it may have no others."""
     require(name, value, isinstance(value, dict), "pairs of `name: value`")
     if missing := [key for key in required if key not in value]:
-        raise FieldError(f"{name} lacks {missing}; it has {list(value)}.")
+        raise SourceError(f"{name} lacks {missing}; it has {list(value)}.")
     known = list(value) if optional is None else [*required, *optional]
     if unknown := [key for key in value if key not in known]:
-        raise FieldError(f"{name} has {unknown}; use only {known}.")
+        raise SourceError(f"{name} has {unknown}; use only {known}.")
     return value
 
 

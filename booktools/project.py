@@ -3,23 +3,22 @@
 import itertools
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-from sphinx_external_toc.api import Document, FileItem, SiteMap, TocTree
-from sphinx_external_toc.parsing import MalformedError, create_toc_dict, parse_toc_data
+from sphinx_external_toc.api import Document, SiteMap
+from sphinx_external_toc.parsing import MalformedError, parse_toc_data
 
 from booktools import fields
+from booktools.fields import SourceError
 
 ROOT = Path(__file__).resolve().parents[1]
 CONFIGURATION = "_config.yml"
 CONTENTS = "_toc.yml"
 EXERCISES = Path("book", "exercises")
 _SUFFIX = re.compile(r"\.(md|ipynb|rst)$")
-ProjectError = fields.FieldError
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Entry:
 def configuration(root: Path = ROOT, file: str = CONFIGURATION) -> dict[str, Any]:
     """The settings of `_config.yml`, or of another `file`."""
     if not (path := root / file).is_file():
-        raise ProjectError(f"{root} has no {file}; name the book's folder.")
+        raise SourceError(f"{root} has no {file}; name the book's folder.")
     return fields.read_yaml(file, path.read_bytes())
 
 
@@ -50,12 +49,12 @@ def contents(root: Path = ROOT) -> list[Entry]:
     def below(parent: Document, chapter: str | None) -> Iterator[Entry]:
         for tree in parent.subtrees:
             if (style := str(tree.style)) not in styles:
-                raise ProjectError(f"{CONTENTS} has style: {style}; use one of {list(styles)}.")
+                raise SourceError(f"{CONTENTS} has style: {style}; use one of {list(styles)}.")
             if globs := tree.globs():
-                raise ProjectError(f"{CONTENTS} has glob: {globs[0]}; name each page with `file:`.")
+                raise SourceError(f"{CONTENTS} has glob: {globs[0]}; name each page with `file:`.")
             for option in ("reversed", "restart_numbering", *["numbered"] * (chapter is not None)):
                 if getattr(tree, option):
-                    raise ProjectError(
+                    raise SourceError(
                         f"{CONTENTS} sets {option} for {tree.items[0]}, which the "
                         "notebooks cannot follow; remove it. A part may be numbered."
                     )
@@ -70,16 +69,6 @@ def contents(root: Path = ROOT) -> list[Entry]:
 def page_names(root: Path = ROOT) -> list[str]:
     """The pages in reading order, such as ``book/setup``."""
     return [entry.name for entry in contents(root)]
-
-
-def copy_settings(folder: Path, extra_pages: Sequence[str] = (), root: Path = ROOT) -> None:
-    """Give `folder` the book's configuration and contents, with `extra_pages` at the end."""
-    site = _site_map(root)
-    if extra_pages:
-        site.root.subtrees = site.root.subtrees or [TocTree([])]
-        site.root.subtrees[-1].items += map(FileItem, extra_pages)
-    (folder / CONTENTS).write_text(yaml.safe_dump(create_toc_dict(site)), "utf-8")
-    (folder / CONFIGURATION).write_bytes((root / CONFIGURATION).read_bytes())
 
 
 def _check_shape(name: str, page: Any) -> None:
@@ -97,5 +86,5 @@ def _site_map(root: Path) -> SiteMap:
     try:
         _check_shape(CONTENTS, toc)
         return parse_toc_data(toc)
-    except (MalformedError, TypeError, fields.FieldError) as error:
-        raise ProjectError(f"{CONTENTS} is malformed: {error}") from error
+    except (MalformedError, TypeError, SourceError) as error:
+        raise SourceError(f"{CONTENTS} is malformed: {error}") from error

@@ -10,8 +10,7 @@ import yaml
 from booktools.course.assignments.key import read_key
 from booktools.course.folder import Assignment, CourseError
 from booktools.exercises.loader import load
-from booktools.exercises.model import ExerciseError
-from booktools.myst.syntax import ConversionError
+from booktools.fields import SourceError
 from booktools.notebooks.book import Book
 from booktools.project import EXERCISES, ROOT
 
@@ -69,7 +68,7 @@ def test_the_front_matter_of_an_exercise(tmp_path, path):
         return load("mine", tmp_path)
 
     assert read(HEAD).parameters[0].others == (2, 2.5, 3)
-    assert_named(read, HEAD, path, error=ExerciseError, file="mine.md")
+    assert_named(read, HEAD, path, error=SourceError, file="mine.md")
 
 
 HEADER = {
@@ -87,7 +86,7 @@ def test_the_header_of_a_cell(tiny_book, path):
         return Book(tiny.root)
 
     assert read(HEADER).targets["fig-a"].title == "Words."
-    assert_named(read, HEADER, path, error=ConversionError, file="book/index.md:")
+    assert_named(read, HEADER, path, error=SourceError, file="book/index.md:")
 
 
 def test_the_build_stops_at_a_malformed_header_without_a_traceback(tiny_book):
@@ -101,7 +100,7 @@ def test_a_file_in_another_encoding_is_named(tmp_path):
     (tmp_path / "mine.md").write_text(
         (ROOT / EXERCISES / "faster-sine.md").read_text("utf-8"), "utf-16"
     )
-    with pytest.raises(ExerciseError, match=r"mine\.md is not UTF-8 text"):
+    with pytest.raises(SourceError, match=r"mine\.md is not UTF-8 text"):
         load("mine", tmp_path)
 
 

@@ -10,6 +10,7 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 
 from booktools import project
 from booktools.exercises.loader import placements
+from booktools.fields import SourceError
 from booktools.notebooks.book import Book
 from booktools.notebooks.markdown import Converter
 
@@ -43,11 +44,6 @@ def test_each_shape_of_the_contents(tmp_path, toc, expected):
     names = [name.partition(".")[0] for name in parse_toc_yaml(tmp_path / "_toc.yml")]
     assert [home.name, *(page.name for page in pages)] == names
 
-    (copy := tmp_path / "copy").mkdir()
-    project.copy_settings(copy, ["new"], root=tmp_path)
-    assert project.page_names(copy) == [*names, "new"]
-    assert project.configuration(copy) == {"title": "A book"}
-
 
 @pytest.mark.parametrize(
     ("toc", "named"),
@@ -69,7 +65,7 @@ def test_each_shape_of_the_contents(tmp_path, toc, expected):
     ],
 )
 def test_what_cannot_be_followed_is_named(tmp_path, toc, named):
-    with pytest.raises(project.ProjectError, match=rf"_toc\.yml .*{named}"):
+    with pytest.raises(SourceError, match=rf"_toc\.yml .*{named}"):
         project.contents(write(tmp_path, toc))
 
 
@@ -94,8 +90,8 @@ def test_sections_are_numbered_as_on_the_site(tiny_book):
     assert placements(tiny.root) == {"innermost": ["faster-sine"]}
 
 
-def test_the_notebooks_need_no_configuration_and_refuse_two_of_one_name(tmp_path):
-    (write(tmp_path, "chapters: [{file: sub/home}]") / "_config.yml").unlink()
+def test_two_notebooks_of_one_name_are_refused(tmp_path):
+    write(tmp_path, "chapters: [{file: sub/home}]")
     for folder in (tmp_path, tmp_path / "sub"):
         folder.mkdir(exist_ok=True)
         (folder / "home.md").write_text("---\nkernelspec: {name: python3}\n---\n# Home\n")

@@ -6,16 +6,12 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from sphinx.errors import ConfigError
-
 from booktools.course.assignments.choosing import choose, listing
 from booktools.course.folder import Assignment, CourseError
-from booktools.exercises.model import ExerciseError
-from booktools.myst.syntax import ConversionError
-from booktools.project import ProjectError
+from booktools.fields import SourceError
 
 _EXTRA = ("nbgrader", "latex2mathml", "openpyxl")
-_EXPLAINED = CourseError, ExerciseError, ConversionError, ProjectError, ConfigError, OSError
+_EXPLAINED = CourseError, SourceError, OSError
 _RULINGS = {
     "void": "leave this question out of every total",
     "accept-both": "also accept the answer that an earlier key had",

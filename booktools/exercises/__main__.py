@@ -4,9 +4,9 @@ import argparse
 import sys
 
 from booktools.exercises.loader import exercise_ids, load, placements
-from booktools.exercises.model import ExerciseError
 from booktools.exercises.variant import Variant
 from booktools.exercises.verify import draw, verify, verify_every_draw
+from booktools.fields import SourceError
 
 
 def _show(variant: Variant) -> None:
@@ -40,7 +40,7 @@ def main() -> int:
             print(f"ok      {name}")
             if options.show:
                 _show(draw(exercise, "0"))
-        except ExerciseError as error:
+        except SourceError as error:
             failed = True
             print(f"FAILED  {error}")
     return int(failed)

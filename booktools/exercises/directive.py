@@ -8,13 +8,14 @@ from docutils.statemachine import StringList
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 from sphinx.util.docutils import SphinxDirective
+from threadpoolctl import threadpool_limits
 
 from booktools.exercises.forms import answer_form
 from booktools.exercises.loader import load
-from booktools.exercises.model import ExerciseError
-from booktools.exercises.variant import Variant, book_solution
+from booktools.exercises.variant import Variant
+from booktools.fields import SourceError
 from booktools.project import EXERCISES
-from booktools.site.assets import write_data
+from booktools.site.assets import load_with, write_data
 from booktools.site.markup import fold
 
 
@@ -24,9 +25,8 @@ class ExerciseDirective(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         try:
             exercise = load(self.arguments[0], Path(self.env.srcdir, EXERCISES))
-            self.env.note_dependency(str(exercise.path))
             return [self._box(Variant.of_book(exercise))]
-        except ExerciseError as error:
+        except SourceError as error:
             raise SphinxError(f"{self.env.docname}: {error}") from error
 
     def _box(self, variant: Variant) -> nodes.Element:
@@ -44,7 +44,7 @@ class ExerciseDirective(SphinxDirective):
         box.extend(answer_form(variant))
         box += self._folded("Hint", variant.hint, exercise.id)
         if self.config.exercise_solutions:
-            box += self._folded("Solution", book_solution(exercise), exercise.id)
+            box += self._folded("Solution", variant.worked.solution, exercise.id)
         self.env.metadata[self.env.docname].setdefault("exercises", []).append(exercise.id)
         return box
 
@@ -65,26 +65,18 @@ class ExerciseDirective(SphinxDirective):
         self.state.nested_parse(StringList(text.splitlines()), self.content_offset, parent)
 
 
-def _add_files(app: Sphinx) -> None:
-    app.config.html_static_path.append(str(Path(__file__).with_name("static")))
-    app.add_css_file("exercises.css", priority=930)
-    app.add_js_file("progress.js", priority=130, loading_method="defer")
-
-
-def _equip(app: Sphinx, page: str, *_: object) -> None:
-    if app.env.metadata.get(page, {}).get("exercises"):
-        for name in ("numbers.js", "typed.js", "answers.js"):
-            app.add_js_file(name, priority=135, loading_method="defer")
-
-
 def _list_exercises(app: Sphinx, _: Exception | None) -> None:
     listed = {page: facts.get("exercises") for page, facts in app.env.metadata.items()}
     write_data(app, "exercises", {page: ids for page, ids in listed.items() if ids})
 
 
-def register(app: Sphinx) -> None:
+def setup(app: Sphinx) -> None:
+    threadpool_limits(1)  # Solutions run in this process, and are too small to gain from threads.
     app.add_config_value("exercise_solutions", True, "env")
     app.add_directive("exercise", ExerciseDirective)
-    app.connect("builder-inited", _add_files)
-    app.connect("html-page-context", _equip)
+    app.config.html_static_path.append(str(Path(__file__).with_name("static")))
+    app.add_css_file("exercises.css", priority=930)
+    app.add_js_file("progress.js", priority=130, loading_method="defer")
+    scripts = "numbers.js", "typed.js", "answers.js"
+    load_with(app, "book-exercise", *scripts, priority=135, loading_method="defer")
     app.connect("build-finished", _list_exercises)

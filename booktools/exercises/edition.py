@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from booktools.project import ROOT
-from booktools.site.build import build_or_exit
+from booktools.site.build import build
 from booktools.site.execution import CACHE_FOLDER
 
 
@@ -12,13 +12,9 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m booktools.exercises.edition", description=__doc__)
     parser.add_argument("--root", type=Path, default=ROOT, help="the folder of _config.yml")
     root = parser.parse_args().root.resolve()
-    out = root / "_build" / "without-solutions"
-    overrides = {
-        "exercise_solutions": False,
-        "nb_execution_cache_path": str(root / "_build" / CACHE_FOLDER),
-    }
-    address = build_or_exit(parser, root, out, overrides=overrides)
-    print(f"The edition without solutions is at {address}")
+    out, cache = root / "_build" / "without-solutions", root / "_build" / CACHE_FOLDER
+    site = build(parser, root, out, exercise_solutions=False, nb_execution_cache_path=str(cache))
+    print(f"The edition without solutions is at {(site / 'index.html').as_uri()}")
 
 
 if __name__ == "__main__":

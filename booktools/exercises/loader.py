@@ -11,7 +11,8 @@ from typing import Any
 
 from booktools import fields
 from booktools.exercises import model
-from booktools.exercises.model import Check, Criterion, Exercise, ExerciseError, Mistake, Parameter
+from booktools.exercises.model import Check, Criterion, Exercise, Mistake, Parameter
+from booktools.fields import SourceError
 from booktools.myst import directives, syntax
 from booktools.project import EXERCISES, ROOT, page_names
 
@@ -26,7 +27,7 @@ _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 def _require(condition: object, message: str) -> None:
     if not condition:
-        raise ExerciseError(message)
+        raise SourceError(message)
 
 
 def _sections(text: str) -> dict[str, str]:
@@ -47,7 +48,7 @@ def _python(name: str, code: str, mode: str = "exec") -> ast.AST:
         return ast.parse(code, mode=mode)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = (getattr(error, "text", None) or code).strip()[:80]
-        raise ExerciseError(f"{name} has `{line}`, which is not Python: {error}") from error
+        raise SourceError(f"{name} has `{line}`, which is not Python: {error}") from error
 
 
 def _blocks(sections: dict[str, str], name: str) -> list[str]:
@@ -133,7 +134,7 @@ def _rubric(text: str) -> tuple[Criterion, ...]:
     for item in filter(None, re.split(r"^- ", text, flags=re.MULTILINE)):
         match = _CRITERION.fullmatch(item.strip())
         if match is None:
-            raise ExerciseError(f"the rubric has {item!r}; write '- (2) What earns two points.'")
+            raise SourceError(f"the rubric has {item!r}; write '- (2) What earns two points.'")
         criteria.append(Criterion(int(match[1]), " ".join(match[2].split())))
     return tuple(criteria)
 
@@ -199,17 +200,16 @@ def load(exercise_id: str, folder: Path = FOLDER) -> Exercise:
     known, path = exercise_ids(folder), folder / f"{exercise_id}.md"
     if is_file(exercise_id):
         if not (path := Path(exercise_id)).is_file():
-            raise ExerciseError(f"there is no file {exercise_id}; give its path, or an id alone.")
+            raise SourceError(f"there is no file {exercise_id}; give its path, or an id alone.")
     elif exercise_id not in known:
         close = difflib.get_close_matches(exercise_id, known)
         remedy = f"did you mean {' or '.join(close)}?" if close else f"the files are in {folder}."
-        raise ExerciseError(f"there is no exercise {exercise_id!r}; {remedy}")
+        raise SourceError(f"there is no exercise {exercise_id!r}; {remedy}")
+    text = syntax.read(path)
     try:
-        return _parse(path, syntax.read(path))
-    except syntax.ConversionError as error:
-        raise ExerciseError(str(error)) from error
+        return _parse(path, text)
     except (ValueError, RecursionError) as error:
-        raise ExerciseError(f"{path.name}: {error}") from error
+        raise SourceError(f"{path.name}: {error}") from error
 
 
 def placements(root: Path = ROOT) -> dict[str, list[str]]:

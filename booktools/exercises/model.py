@@ -15,10 +15,6 @@ DIFFICULTIES = ("easy", "medium", "hard")
 Value = int | float | str
 
 
-class ExerciseError(ValueError):
-    """An exercise is malformed, or does not behave as it declares."""
-
-
 @dataclass(frozen=True)
 class Parameter:
     name: str

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from booktools.exercises import model
-from booktools.exercises.model import Check, Criterion, Exercise, ExerciseError, Mistake, Value
+from booktools.exercises.model import Check, Criterion, Exercise, Mistake, Value
+from booktools.fields import SourceError
 from booktools.myst.syntax import split_code
 from icl_lib.feedback import sealed
 
@@ -38,7 +39,9 @@ class Variant:
 
     @classmethod
     def of_book(cls, exercise: Exercise) -> "Variant":
-        return cls(exercise, {p.name: p.book for p in exercise.parameters})
+        """With the book's values. A page and its notebook share it, and so solve it once."""
+        new = cls(exercise, {p.name: p.book for p in exercise.parameters})
+        return _books_variants.setdefault(repr(exercise), new)  # A list of values has no hash.
 
     @property
     def statement(self) -> str:
@@ -78,9 +81,9 @@ class Variant:
     def message(self, mistake: Mistake) -> str:
         return self._fill(mistake.message)
 
-    def error(self, message: str) -> ExerciseError:
+    def error(self, message: str) -> SourceError:
         values = f" (with {self.values})" if self.values else ""
-        return ExerciseError(f"{self.exercise.path.name}{values}: {message}")
+        return SourceError(f"{self.exercise.path.name}{values}: {message}")
 
     def run(self, *blocks: str) -> Namespace:
         """The names that exist after the set-up and then `blocks`."""
@@ -185,12 +188,4 @@ class Variant:
         return _FIELD.sub(field, text)
 
 
-_book_solutions: dict[str, str] = {}
-
-
-def book_solution(exercise: Exercise) -> str:
-    """The worked solution with the book's values, computed once for a page and its notebook."""
-    key = repr(exercise)  # a parameter may hold lists, which have no hash
-    if key not in _book_solutions:
-        _book_solutions[key] = Variant.of_book(exercise).worked.solution
-    return _book_solutions[key]
+_books_variants: dict[str, Variant] = {}

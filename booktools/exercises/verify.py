@@ -5,8 +5,9 @@ import itertools
 import math
 from collections.abc import Iterable
 
-from booktools.exercises.model import Exercise, ExerciseError, Value
+from booktools.exercises.model import Exercise, Value
 from booktools.exercises.variant import Variant
+from booktools.fields import SourceError
 from icl_lib.feedback import sealed
 from icl_lib.feedback.verdicts import UNANSWERED, judge
 
@@ -64,7 +65,7 @@ def draw(exercise: Exercise, seed: str) -> Variant:
 
 
 def verify_variant(variant: Variant) -> None:
-    """Raise ExerciseError unless the solution earns full marks, and the stub none."""
+    """Raise SourceError unless the solution earns full marks, and the stub none."""
     for text in (variant.statement, variant.hint, variant.worked.solution):
         if "<<" in text:
             raise variant.error("a << is not closed by >> on the same line.")
@@ -84,7 +85,7 @@ def verify_variant(variant: Variant) -> None:
 
 
 def verify(exercise: Exercise, seeds: Iterable[str]) -> None:
-    """Raise ExerciseError unless the exercise works with the book's values and with each seed's."""
+    """Raise SourceError unless the exercise works with the book's values and with each seed's."""
     book = Variant.of_book(exercise)
     verify_variant(book)
     for answer in exercise.answers:
@@ -102,9 +103,9 @@ def verify(exercise: Exercise, seeds: Iterable[str]) -> None:
 
 
 def verify_every_draw(exercise: Exercise) -> None:
-    """Raise ExerciseError unless the exercise works with all values that a course could get."""
+    """Raise SourceError unless the exercise works with all values that a course could get."""
     if (count := math.prod(len(p.others) for p in exercise.parameters)) > _MOST_DRAWS:
-        raise ExerciseError(
+        raise SourceError(
             f"{exercise.path.name}: the parameters have {count:,} combinations, and --every tries "
             f"at most {_MOST_DRAWS:,}; give them fewer values, or use --seeds."
         )

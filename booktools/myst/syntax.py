@@ -14,10 +14,7 @@ from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
 from booktools import fields
-
-
-class ConversionError(ValueError):
-    """A page holds something that has no faithful form in a notebook."""
+from booktools.fields import SourceError
 
 
 @dataclass(frozen=True)
@@ -39,15 +36,15 @@ class Place:
     def below(self, lines: int) -> "Place":
         return Place(self.file, self.line + lines)
 
-    def error(self, message: str) -> ConversionError:
-        return ConversionError(f"{self.file}:{self.line}: {message}")
+    def error(self, message: str) -> SourceError:
+        return SourceError(f"{self.file}:{self.line}: {message}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Report a malformed field as a fault at this place."""
+        """Report any fault as one at this place."""
         try:
             yield
-        except fields.FieldError as error:
+        except SourceError as error:
             raise self.error(str(error)) from error
 
 
@@ -65,7 +62,7 @@ def read(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
-        raise ConversionError(f"{path.name} is not UTF-8 text; save it as UTF-8.") from None
+        raise SourceError(f"{path.name} is not UTF-8 text; save it as UTF-8.") from None
 
 
 def parse(text: str) -> SyntaxTreeNode:

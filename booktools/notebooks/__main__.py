@@ -5,13 +5,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from sphinx.errors import ConfigError
-
-from booktools.myst.syntax import ConversionError
+from booktools.fields import SourceError
 from booktools.notebooks.book import Book
 from booktools.notebooks.notebook import make_notebook
 from booktools.notebooks.workspace import FOLDER, Outcome, remove_second_names, save
-from booktools.project import CONFIGURATION, ROOT
+from booktools.project import ROOT
 from booktools.site.repository import find_repository
 
 
@@ -30,14 +28,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         book = Book(options.root)
         print("Preparing the notebooks and their exercises' checks...", flush=True)
-        configured = (options.root / CONFIGURATION).exists()
-        url = getattr(find_repository(options.root), "url", None) if configured else None
+        url = getattr(find_repository(options.root), "url", None)
         edition = {"solutions": not options.no_solutions, "for_colab": options.colab}
         notebooks = {
             out / page.notebook_name: make_notebook(book, page, url, **edition)
             for page in book.notebook_pages
         }
-    except (ConversionError, ConfigError) as error:
+    except SourceError as error:
         sys.exit(f"No notebook was written. {error}")
     outcomes = {path: save(notebook, path) for path, notebook in notebooks.items()}
     for path, outcome in outcomes.items():

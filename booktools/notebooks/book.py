@@ -1,7 +1,7 @@
 """The book's pages, and the number that the site gives to each chapter, equation and figure."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -16,17 +16,11 @@ from booktools.myst.syntax import Place
 _REFERENCE_PAGES = ("notation", "instructors", "api")  # without code, and notebooks all the same
 
 
-@dataclass(frozen=True)
-class Page:
-    """A page of the table of contents. `name` is its path there, such as ``book/setup``.
+@dataclass(frozen=True, kw_only=True)
+class Page(project.Entry):
+    """A page of the contents, parsed."""
 
-    `chapter` is the number of its chapter, the letter of its appendix, or empty.
-    """
-
-    name: str
-    chapter: str
     tree: SyntaxTreeNode
-    is_section: bool = False
 
     @property
     def number(self) -> str:
@@ -60,26 +54,22 @@ class Target:
     page: Page
     title: str = ""
     number: str = ""
+    heading: str = ""  # that it stands under
 
 
 class Book:
     """The sources under `root`, read once. A page that is listed but absent keeps its number."""
 
     def __init__(self, root: Path = project.ROOT) -> None:
-        try:
-            entries = project.contents(root)
-            config = project.configuration(root) if (root / project.CONFIGURATION).exists() else {}
-        except project.ProjectError as error:
-            raise syntax.ConversionError(str(error)) from error
+        entries, config = project.contents(root), project.configuration(root)
         self.exercise_folder = root / project.EXERCISES
         self.pages: dict[str, Page] = {}
         self.targets: dict[str, Target] = {}
-        self.headings: dict[str, str] = {}  # for each label, the heading that it stands under
         self._counts: Counter[tuple[str, str]] = Counter()
         self.title: str = config.get("title", "")
         self.bibliography_files = [root / name for name in config.get("bibtex_bibfiles", [])]
         sphinx = (config.get("sphinx") or {}).get("config") or {}
-        self.number_formats: dict[str, str] = {
+        self._number_formats: dict[str, str] = {
             "figure": "Fig. %s",
             "section": "Section %s",
             **sphinx.get("numfig_format", {}),
@@ -87,8 +77,7 @@ class Book:
         for entry in entries:
             if (path := root / f"{entry.name}.md").is_file():
                 tree = syntax.parse(syntax.read(path))
-                page = Page(entry.name, entry.chapter, tree, is_section=entry.is_section)
-                self.pages[page.name] = page
+                page = self.pages[entry.name] = Page(**vars(entry), tree=tree)
                 self._heading = ""
                 self._collect(page, page.tree, page.place)
 
@@ -118,15 +107,13 @@ class Book:
                 self._label_heading(page, node)
             elif node.type == "math_block_label":
                 number = self._next_number("equation", page)
-                self.targets[node.info] = Target("equation", page, number=number)
-                self.headings[node.info] = self._heading
+                self.targets[node.info] = Target("equation", page, "", number, self._heading)
             elif directive == "code-cell":
                 figure = directives.read_code_cell(node, start.of(node)).figure
                 if caption := figure.get("caption"):
                     number = self._next_number("figure", page)
                     label = figure_label(page, node, figure)
-                    self.targets[label] = Target("figure", page, title=caption, number=number)
-                    self.headings[label] = self._heading
+                    self.targets[label] = Target("figure", page, caption, number, self._heading)
             elif directive == "exercise":
                 self._counts[directive, page.name] += 1
                 number = str(self._counts[directive, page.name])
@@ -134,14 +121,25 @@ class Book:
             elif directive == "admonition":
                 box = directives.read_admonition(node, start.of(node))
                 if box.name:
-                    self.targets[box.name] = Target("box", page, box.title)
-                    self.headings[box.name] = self._heading
+                    self.targets[box.name] = Target("box", page, box.title, heading=self._heading)
                 self._collect(page, syntax.parse(box.body), box.body_place)
 
-    def exercise_title(self, label: str) -> str:
-        """Read on demand, so that one faulty exercise does not stop every page."""
-        title = load(label.removeprefix("ex-"), self.exercise_folder).title
-        return f"Exercise {self.targets[label].number}: {title}"
+    def target(self, label: str, place: Place) -> Target:
+        """What `label`, which is used at `place`, points to."""
+        if not (target := self.targets.get(label)):
+            raise place.error(f"undefined label: {label!r}; define it on a page, or correct it.")
+        if target.kind != "exercise":
+            return target
+        with place.blamed():  # Read on demand, so that one faulty exercise stops no other page.
+            exercise = load(label.removeprefix("ex-"), self.exercise_folder)
+        title = f"Exercise {target.number}: {exercise.title}"
+        return replace(target, title=title, heading=title)
+
+    def numbered(self, target: Target, wording: str = "") -> str:
+        """Such as ``Figure 2.1``."""
+        kind = "figure" if target.kind == "figure" else "section"
+        pattern = (wording or self._number_formats[kind]).replace("%s", "{number}")
+        return pattern.replace("{number}", target.number).replace("{name}", target.title)
 
     def _label_heading(self, page: Page, label: SyntaxTreeNode) -> None:
         node = label.next_sibling
@@ -152,8 +150,8 @@ class Book:
         elif node.tag == "h1":
             target = page_target(page)
         else:
-            target = Target("section", page, node.children[0].content)
-            self.headings[label.content] = target.title
+            title = node.children[0].content
+            target = Target("section", page, title, heading=title)
         self.targets[label.content] = target
 
 

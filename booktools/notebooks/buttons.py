@@ -10,12 +10,11 @@ from sphinx.application import Sphinx
 from sphinx.errors import ConfigError
 from sphinx.util import logging
 
-from booktools.myst.syntax import ConversionError
+from booktools.fields import SourceError
 from booktools.notebooks import colab, library
 from booktools.notebooks.book import Book
 from booktools.notebooks.notebook import ARCHIVE, make_notebook
 from booktools.notebooks.workspace import FOLDER
-from booktools.project import configuration
 from booktools.site.assets import write_data
 from booktools.site.repository import Repository, find_repository
 
@@ -23,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 _BINDER = "https://mybinder.org"
 _ARCHIVES = {ARCHIVE: "All the notebooks", library.ARCHIVE: "The library, for pip"}
-_THEME_LAUNCHERS = ("binderhub_url", "jupyterhub_url", "colab_url", "jupyterlite_url", "thebe")
+_notebook_names: dict[str, str] = {}  # of the pages that run
 
 
 def binder_url(repository: Repository, notebook_name: str) -> str:
@@ -38,71 +37,56 @@ def binder_url(repository: Repository, notebook_name: str) -> str:
     return f"{_BINDER}/v2/{source}/{quote(repository.branch, safe='')}?{query}"
 
 
-class _Buttons:
-    def __init__(self) -> None:
-        self._notebook_names: dict[str, str] = {}
-        self._repository: Repository | None = None
-
-    def read_book(self, app: Sphinx) -> None:
-        """Runs before any page is executed, so that a fault is reported at once."""
-        if app.builder.format != "html":
-            return
-        launchers = configuration(Path(app.srcdir)).get("launch_buttons") or {}
-        if names := [name for name in _THEME_LAUNCHERS if launchers.get(name)]:
-            raise ConfigError(
-                f"launch_buttons in _config.yml sets {names}, which would open the raw MyST "
-                "source; leave them empty. The launch buttons are added without them."
-            )
-        self._repository = find_repository(app.srcdir)
-        try:
-            self._book = Book(Path(app.srcdir))
-            self._pages = self._book.notebook_pages
-        except ConversionError as error:  # MyST-NB would meet it with a traceback
-            raise ConfigError(str(error)) from error
-
-    def write_notebooks(self, app: Sphinx, *_: object) -> None:
-        """Runs beside the first kernels, since it solves every exercise."""
-        if app.builder.format != "html":
-            return
-        book, url, texts = self._book, getattr(self._repository, "url", None), {}
-        for page in self._pages:
+def _write_notebooks(app: Sphinx) -> None:
+    """Runs before any page is executed, so that a fault is reported at once."""
+    try:
+        repository, book = find_repository(app.srcdir), Book(Path(app.srcdir))
+        pages = book.notebook_pages
+    except SourceError as error:  # MyST-NB would meet it with a traceback
+        raise ConfigError(str(error)) from error
+    app.config.html_context["repository"] = repository
+    if repository is None:
+        print(
+            "The repository and launch buttons are left out: repository.url in _config.yml is "
+            "empty, and there is no git remote with a web address. Set either to get them."
+        )
+    url, solutions = repository.url if repository else None, app.config.exercise_solutions
+    library.write_archive(Path(app.outdir))
+    with zipfile.ZipFile(Path(app.outdir, ARCHIVE), "w", zipfile.ZIP_DEFLATED) as archive:
+        for page in pages:
+            if app.config.only_pages and page.name not in app.config.only_pages:
+                continue
             try:
-                notebook = make_notebook(book, page, url, solutions=app.config.exercise_solutions)
-            except ConversionError as error:
+                notebook = make_notebook(book, page, url, solutions=solutions)
+            except SourceError as error:
                 logger.warning("No notebook for %s: %s", page.name, error)
                 continue
             path = Path(app.outdir, "_sources", f"{page.name}.ipynb")
             path.parent.mkdir(parents=True, exist_ok=True)
             nbformat.write(notebook, path)
-            texts[page.notebook_name] = path.read_bytes()
+            archive.write(path, f"{FOLDER}/{page.notebook_name}")
             if page.is_executable:
-                self._notebook_names[page.name] = page.notebook_name
+                _notebook_names[page.name] = page.notebook_name
                 # A page that was opened as a file can neither save nor fetch its neighbours.
                 write_data(app, f"notebooks/{page.name}", path.read_text("utf-8"))
-        Path(app.outdir).mkdir(parents=True, exist_ok=True)
-        library.write_archive(Path(app.outdir))
-        with zipfile.ZipFile(Path(app.outdir, ARCHIVE), "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, text in texts.items():
-                archive.writestr(f"{FOLDER}/{name}", text)
 
-    def offer(self, app: Sphinx, page: str, _: str, context: dict[str, Any], tree: Any) -> None:
-        """Give the theme its two menus, as pairs of words and an address."""
-        files = {f"{words} ({name})": name for name, words in _ARCHIVES.items()}
-        if context.get("sourcename"):
-            files = {"This page's source (.md)": f"_sources/{context['sourcename']}"} | files
-        if name := self._notebook_names.get(page):
-            files = {"This page as a notebook (.ipynb)": f"_sources/{page}.ipynb"} | files
-        context["downloads"] = [(words, context["pathto"](to, 1)) for words, to in files.items()]
-        context["launchers"] = launchers = []
-        # The notebooks that these services open hold the solutions.
-        if name and self._repository and app.config.exercise_solutions:
-            launchers.append(("Binder", binder_url(self._repository, name)))
-            if self._repository.host == colab.HOST:
-                launchers.append(("Colab", colab.folder(self._repository.url) + name))
+
+def _offer(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    """Give the theme its two menus, as pairs of words and an address."""
+    files = {f"{words} ({name})": name for name, words in _ARCHIVES.items()}
+    if context.get("sourcename"):
+        files = {"This page's source (.md)": f"_sources/{context['sourcename']}"} | files
+    if name := _notebook_names.get(page):
+        files = {"This page as a notebook (.ipynb)": f"_sources/{page}.ipynb"} | files
+    context["downloads"] = [(words, context["pathto"](to, 1)) for words, to in files.items()]
+    context["launchers"] = launchers = []
+    # The notebooks that these services open hold the solutions.
+    if name and (repository := context["repository"]) and app.config.exercise_solutions:
+        launchers.append(("Binder", binder_url(repository, name)))
+        if repository.host == colab.HOST:
+            launchers.append(("Colab", colab.folder(repository.url) + name))
 
 
 def setup(app: Sphinx) -> None:
-    buttons = _Buttons()
-    app.connect("builder-inited", buttons.read_book)
-    app.connect("env-before-read-docs", buttons.write_notebooks, priority=950)
-    app.connect("html-page-context", buttons.offer)
+    app.connect("builder-inited", _write_notebooks)
+    app.connect("html-page-context", _offer)

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from booktools.myst.syntax import ConversionError
+from booktools.fields import SourceError
 
 HOST = "github.com"
 BRANCH = "colab-notebooks"
@@ -12,7 +12,7 @@ def folder(repository_url: str | None) -> str:
     """The address that opens a notebook on Colab, up to the notebook's name."""
     parts = urlsplit(repository_url or "")
     if parts.hostname != HOST:
-        raise ConversionError(
+        raise SourceError(
             f"Colab opens notebooks from {HOST} only, and the repository's address is "
             f"{repository_url!r}; set repository.url in _config.yml."
         )

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from booktools.fields import SourceError
 from booktools.myst import directives, syntax
 from booktools.myst.syntax import Place
 from booktools.notebooks import references
@@ -26,14 +27,13 @@ _UNKNOWN_PLACE = Place("<text>")
 class Converter:
     """Converts the text of one notebook, which is `page` of `book` or else stands apart from it.
 
-    Numbers are those of the site. Whatever has no plain form raises `syntax.ConversionError`.
+    Numbers are those of the site. Whatever has no plain form raises `SourceError`.
     Given `folder`, what stands before a notebook's name in its address, a reference to another
     notebook is a link.
     """
 
     def __init__(self, book: Book, page: Page | None = None, folder: str | None = None) -> None:
         self._book, self._page, self._folder = book, page, folder
-        self.references = references.References(book, page)
         self.citations = Citations(book.bibliography_files)
 
     def convert(self, text: str, place: Place = _UNKNOWN_PLACE) -> str:
@@ -69,7 +69,7 @@ class Converter:
             case "math_block":
                 return f"$${_one_line(node.content)}$$"
             case "math_block_label":
-                number = self.references.target(node.info, place).number
+                number = self._book.target(node.info, place).number
                 return rf"$${_one_line(node.content)} \tag{{{number}}}$$"
             case "bullet_list" | "ordered_list":
                 return self._list(node, start)
@@ -168,8 +168,8 @@ class Converter:
         return self._reference(role, target, place, words)
 
     def _reference(self, role: str, content: str, place: Place, words: str = "") -> str:
-        resolved = self.convert_inline(self.references.resolve(role, content, place), place)
-        return self.linked(words or resolved, *self.references.destination(role, content, place))
+        own, target = references.resolve(self._book, self._page, role, content, place)
+        return self.linked(words or self.convert_inline(own, place), target.page, target.heading)
 
     def _role(self, name: str, content: str, place: Place) -> str:
         if name == "slides":
@@ -206,9 +206,9 @@ def _one_line(tex: str) -> str:
     return f"{tex} {{}}" if tex.endswith("\\") else tex
 
 
-def _unsupported(node: Node, place: Place) -> syntax.ConversionError:
+def _unsupported(node: Node, place: Place) -> SourceError:
     kind = node.type.replace("_", " ")
     return place.error(
         f"{kind} {node.content.strip()[:40]!r} has no form in a notebook that stands alone; "
-        "keep to the syntax in docs/notebooks.md."
+        "keep to the syntax in docs/maintainers/pages.md."
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property, partial
 
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -11,8 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from booktools.exercises.cells import FOLDED, HOW_TO_ANSWER, KERNELSPEC, chapter_cells, start_cell
 from booktools.exercises.loader import load
-from booktools.exercises.model import ExerciseError
-from booktools.exercises.variant import Variant, book_solution
+from booktools.exercises.variant import Variant
 from booktools.myst import directives, syntax
 from booktools.notebooks import api, colab, library
 from booktools.notebooks.book import Book, Page, exercise_label, figure_label
@@ -171,7 +169,7 @@ class _Layout:
         figure_name = ""
         if code.figure.get("caption"):
             target = self._book.targets[figure_label(self._page, node, code.figure)]
-            figure_name = self._converter.references.numbered(target)
+            figure_name = self._book.numbered(target)
         if "settings" in code.tags:  # open, even where the site folds it
             label = "" if code.source.startswith(("%%", "# Settings")) else "# Settings\n"
             yield new_code_cell(label + code.source, metadata={"tags": ["settings"]})
@@ -186,18 +184,11 @@ class _Layout:
             note = " *(This caption is for the book's settings.)*" * self._has_settings
             yield new_markdown_cell(f"**{figure_name}.** {caption}{note}")
 
-    @contextmanager
-    def _blaming(self, node: Node) -> Iterator[None]:
-        try:
-            yield
-        except ExerciseError as error:
-            raise self._page.place.of(node).error(str(error)) from error
-
     @cached_property
     def _variants(self) -> dict[str, Variant]:
         variants = {}
         for node in self._nodes("exercise"):
-            with self._blaming(node):
+            with self._page.place.of(node).blamed():
                 name = directives.directive_argument(node)
                 variants[name] = Variant.of_book(load(name, self._book.exercise_folder))
                 variants[name].token(hidden=False)  # any fault in it belongs to this line
@@ -213,10 +204,10 @@ class _Layout:
         name = directives.directive_argument(node)
         number = int(self._book.targets[exercise_label(node)].number)
         convert = partial(self._converter.convert, place=syntax.Place(f"exercise {name}"))
-        with self._blaming(node):
+        with self._page.place.of(node).blamed():
             yield from chapter_cells(self._variants[name], number, convert)
             if self._solutions:
-                solution = convert(book_solution(self._variants[name].exercise))
+                solution = convert(self._variants[name].worked.solution)
                 yield new_markdown_cell(folded("Worked solution: try it yourself first", solution))
 
 

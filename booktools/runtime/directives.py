@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from booktools.runtime.guest import workbench
-from booktools.runtime.shipping import USES_PYTHON
+from booktools.site.assets import load_with
 from booktools.site.maths import typeset
 from icl_lib.explorers.framework.twin import control_html
 
@@ -41,7 +41,7 @@ def code_box(code: str, name: str, *, setup: str = "", token: str | None = None)
         "",
         nodes.literal_block(code, code, language="python"),
         html(controls + as_script({"name": name, "code": code, "setup": setup, "token": token})),
-        classes=["code-box", USES_PYTHON],
+        classes=["code-box", "uses-python"],
     )
 
 
@@ -76,7 +76,7 @@ class _Workbench(SphinxDirective):
 <dl class="icl-explorer-readout"></dl>{as_script(start)}</form>
 <script>book.startWorkbench(document.currentScript.previousElementSibling)</script>
 <noscript><p>This needs JavaScript.</p></noscript>"""
-        return [nodes.container("", html(text), classes=["workbench", USES_PYTHON])]
+        return [nodes.container("", html(text), classes=["workbench", "uses-python"])]
 
 
 def _open_experiments(app: Sphinx, doctree: nodes.document) -> None:
@@ -87,14 +87,8 @@ def _open_experiments(app: Sphinx, doctree: nodes.document) -> None:
         source.parent.replace(source, code_box(source.astext(), f"{app.env.docname} {number}"))
 
 
-def _equip(app: Sphinx, page: str, _: str, context: Any, doctree: nodes.document | None) -> None:
-    if doctree and any("workbench" in box["classes"] for box in doctree.findall(nodes.container)):
-        for name in ("handles.js", "workbench.js"):
-            app.add_js_file(name, priority=140)
-
-
 def setup(app: Sphinx) -> None:
     app.add_directive("code-box", _CodeBox)
     app.add_directive("link-workbench", _Workbench)
     app.connect("doctree-read", _open_experiments)
-    app.connect("html-page-context", _equip)
+    load_with(app, "workbench", "handles.js", "workbench.js", priority=140)

@@ -3,40 +3,30 @@
 import hashlib
 import json
 import shutil
-import subprocess
 import sys
 import zipfile
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from docutils import nodes
-from filelock import FileLock
 from sphinx.application import Sphinx
 
-from booktools.explorers import add_charts
 from booktools.project import ROOT
 from booktools.site import npm
-from booktools.site.assets import static_path
+from booktools.site.assets import has_class, static_path
 
-USES_PYTHON = "uses-python"  # the class of whatever needs it
 _HERE = Path(__file__).parent
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
 _PLATFORM = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
 
 
-@cache
 def _numpy() -> Path:
     """NumPy's wheel for the browser, downloaded first if need be."""
     pin = _HERE / "numpy.txt"
-    folder = ROOT / "_build" / f"numpy-{hashlib.sha256(pin.read_bytes()).hexdigest()[:12]}"
-    with FileLock(f"{folder}.lock"):
-        if not (folder / "verified").exists():
-            options = ["--no-deps", "--only-binary=:all:", "--require-hashes", *_PLATFORM]
-            pip = [sys.executable, "-m", "pip", "download", *options, f"-r{pin}", f"-d{folder}"]
-            if (done := subprocess.run(pip, capture_output=True, text=True)).returncode:
-                raise npm.DownloadError(f"pip could not get NumPy for the browser:\n{done.stderr}")
-            (folder / "verified").touch()
+    folder = ROOT / "_build" / "numpy"
+    options = ["--no-deps", "--only-binary=:all:", "--require-hashes", *_PLATFORM]
+    pip = [sys.executable, "-m", "pip", "download", *options, f"-r{pin}", f"-d{folder}"]
+    npm.download(pip, pin, folder)
     return next(folder.glob("*.whl"))
 
 
@@ -72,11 +62,9 @@ def _ship(app: Sphinx) -> dict[str, Any] | None:
     return {"bytes": sum(sizes.values()), "imported": imported, "digests": digests}
 
 
-def _equip(app: Sphinx, page: str, _: str, context: Any, doctree: nodes.document | None) -> None:
-    elements = [] if doctree is None else doctree.findall(nodes.Element)
-    if any(USES_PYTHON in element["classes"] for element in elements):
+def _equip(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    if has_class(context, "uses-python"):
         app.add_js_file(None, body=f"book.runtime = {json.dumps(_ship(app))};", priority=130)
-        add_charts(app)
         app.add_css_file("runtime.css", priority=920)
         app.add_js_file("python.js", priority=130)
         app.add_js_file("code.js", priority=130, loading_method="defer")

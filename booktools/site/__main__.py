@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from booktools.project import ROOT
-from booktools.site.build import build_or_exit
+from booktools.site.build import build
 from booktools.site.server import serve
 
 
@@ -21,11 +21,13 @@ def main() -> None:
     if options.jobs is not None and options.jobs < 1:
         parser.error(f"--jobs is {options.jobs}; give 1 or more.")
     out = options.out or options.root / "_build"
-    address = build_or_exit(parser, options.root, out, refresh=options.refresh, jobs=options.jobs)
+    site = build(
+        parser, options.root, out, execute_afresh=options.refresh, execution_jobs=options.jobs or 0
+    )
     if options.serve:
-        serve(out / "html")
+        serve(site)
     else:
-        print(f"The book is at {address}")
+        print(f"The book is at {(site / 'index.html').as_uri()}")
         print("For Python in the page, serve it: `make serve`, or add --serve.")
 
 

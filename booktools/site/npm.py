@@ -16,6 +16,19 @@ class DownloadError(SphinxError):
     category = "The site's packages could not be fetched"
 
 
+def download(command: list[str], pins: Path, folder: Path) -> None:
+    """Have `command` fill `folder` anew, unless it has done so for the same `pins`."""
+    marker = folder / f".installed-{hashlib.sha256(pins.read_bytes()).hexdigest()}"
+    (ROOT / "_build").mkdir(exist_ok=True)
+    with FileLock(ROOT / "_build" / "download.lock"):
+        if not marker.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+            if done.returncode:
+                raise DownloadError(f"`{' '.join(command)}` failed in {ROOT}:\n{done.stderr}")
+            marker.touch()
+
+
 @cache
 def modules() -> Path | None:
     """The folder of the packages, installed first if need be. Without npm, None."""
@@ -26,20 +39,9 @@ def modules() -> Path | None:
             "typeset in advance; install Node.js to get them."
         )
         return None
-    folder, lock = ROOT / "node_modules", ROOT / "_build" / "npm.lock"
-    digest = hashlib.sha256((ROOT / "package-lock.json").read_bytes()).hexdigest()
-    installed = folder / f".installed-{digest}"
-    lock.parent.mkdir(exist_ok=True)
-    with FileLock(lock):
-        if not installed.exists():
-            # npm refuses a package whose digest is not the one in the lock file.
-            command = [npm, "ci", "--include=dev"]
-            if (
-                done := subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-            ).returncode:
-                raise DownloadError(f"`npm ci` failed in {ROOT}:\n{done.stderr}")
-            installed.touch()
-    return folder
+    # npm refuses a package whose digest is not the one in the lock file.
+    download([npm, "ci", "--include=dev"], ROOT / "package-lock.json", ROOT / "node_modules")
+    return ROOT / "node_modules"
 
 
 def bundle(entry: Path, licence: Path, *options: str) -> str:

@@ -1,5 +1,6 @@
 """What a reference shows in place: each page's equations, figures, terms and cited works."""
 
+from functools import cache
 from typing import Any
 
 from docutils import nodes
@@ -28,5 +29,11 @@ def _write(app: Sphinx, page: str, _: str, context: Any, doctree: nodes.document
     write_data(app, f"previews/{page}", previews)
 
 
+def _keep_pages_loaded(app: Sphinx, builder: Any) -> None:
+    """Sphinx would unpickle a whole page for each reference to one of its figures."""
+    builder.env.get_doctree = cache(builder.env.get_doctree)
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("write-started", _keep_pages_loaded)
     app.connect("html-page-context", _write)

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sphinx.application import Sphinx
-from sphinx.config import Config
-from sphinx.errors import ConfigError
-
+from booktools.fields import SourceError
 from booktools.project import configuration
 
 _SCP_ADDRESS = re.compile(r"(?:[^/]+@)?(?P<host>[\w.-]{2,}):(?!//)(?P<path>.+)")
@@ -76,22 +73,8 @@ def find_repository(root: str | Path) -> Repository | None:
     setting = str(settings.get("url") or "")
     url = web_address(setting or _remote(root))
     if setting and url is None:
-        raise ConfigError(
+        raise SourceError(
             f"repository.url in _config.yml is {setting!r}; give a web address such as "
             "https://HOST/OWNER/NAME, or leave it empty to use the git remote."
         )
     return Repository(url, str(settings.get("branch") or "main")) if url else None
-
-
-def _offer_link(app: Sphinx, config: Config) -> None:
-    repository = find_repository(app.srcdir)
-    config.html_context["repository"] = repository
-    if repository is None:
-        print(
-            "The repository and launch buttons are left out: repository.url in _config.yml is "
-            "empty, and there is no git remote with a web address. Set either to get them."
-        )
-
-
-def setup(app: Sphinx) -> None:
-    app.connect("config-inited", _offer_link)

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
 from sphinx.util.nodes import make_refnode
-
-from booktools import project
 
 GLOSSARY = "book/notation"
 _SYMBOL = re.compile(r" (/ )?\w$")  # as in "Label noise ρ"
@@ -31,14 +28,11 @@ def _label_entries(app: Sphinx, doctree: nodes.document) -> None:
                 anchors[term] = row["ids"][-1]
 
 
-def _is_chapter(env: BuildEnvironment, page: str) -> bool:
-    """The appendices use some of the words otherwise, such as a solver's residual."""
-    return any(e.name == page and e.chapter.isdigit() for e in project.contents(env.srcdir))
-
-
 def _link_terms(app: Sphinx, doctree: nodes.document, page: str) -> None:
     anchors = app.env.metadata.get(GLOSSARY, {}).get("terms")
-    if not anchors or not _is_chapter(app.env, page):
+    # The appendices use some of the words otherwise, such as a solver's residual.
+    number = app.env.toc_secnumbers.get(page, {}).get("") or [""]
+    if not anchors or not str(number[0]).isdigit():
         return
     words = (term.replace(" ", r"\s") for term in sorted(anchors, key=len, reverse=True))
     pattern = re.compile(rf"(?<![\w-])({'|'.join(words)})s?(?![\w-])", re.IGNORECASE)

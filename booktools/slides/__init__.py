@@ -13,7 +13,6 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxRole
-from sphinx.util.typing import ExtensionMetadata
 
 from booktools.site.maths import typeset
 from booktools.slides import deck
@@ -21,7 +20,6 @@ from booktools.slides import deck
 FOLDER = "slides"
 _logger = logging.getLogger(__name__)
 _wanted: set[str] = set()
-_exhibits: dict[str, tuple[str, nodes.Element]] = {}  # by label: its page, and its node
 
 
 class _Slides(SphinxRole):
@@ -32,22 +30,20 @@ class _Slides(SphinxRole):
         return [nodes.reference("", words, refuri=address)], []
 
 
-def _collect(app: Sphinx, doctree: nodes.document, page: str) -> None:
-    for node in doctree.findall(nodes.Element):
-        if isinstance(node, nodes.figure):
-            _exhibits.update(dict.fromkeys(node["ids"], (page, node.deepcopy())))
-        elif isinstance(node, nodes.math_block) and node.get("label"):
-            _exhibits[node["label"]] = page, node.deepcopy()
-
-
 def _exhibit(app: Sphinx, source: Path, label: str) -> str:
-    if label not in _exhibits:
-        _logger.warning("undefined label: %r", label, location=str(source))
+    known = app.env.domaindata
+    if label in known["math"]["objects"]:
+        page, _ = known["math"]["objects"][label]
+        tex = app.env.get_doctree(page).ids[nodes.make_id(f"equation-{label}")].astext()
+        return f'<div class="equation">{typeset(tex, display=True)}</div>'
+    page, anchor = known["std"]["anonlabels"].get(label, ("", ""))
+    if not (figure := app.env.toc_fignumbers.get(page, {}).get("figure", {}).get(anchor)):
+        _logger.warning(
+            "undefined label: %r", label, location=str(source), type="ref", subtype="ref"
+        )
         return ""
-    page, node = _exhibits[label]
-    if (image := node.next_node(nodes.image)) is None:
-        return f'<div class="equation">{typeset(node.astext(), display=True)}</div>'
-    number = ".".join(map(str, app.env.toc_fignumbers[page]["figure"][node["ids"][0]]))
+    image = next(app.env.get_doctree(page).ids[anchor].findall(nodes.image))
+    number = ".".join(map(str, figure))
     data = base64.b64encode(Path(app.srcdir, image["uri"]).read_bytes()).decode()
     return (
         f'<figure><img src="data:image/svg+xml;base64,{data}" alt="{escape(image.get("alt", ""))}">'
@@ -65,13 +61,9 @@ def _write(app: Sphinx) -> list[Any]:
             continue
         Path(app.outdir, FOLDER).mkdir(exist_ok=True)
         Path(app.outdir, FOLDER, f"{name}.html").write_text(html, "utf-8")
-    _wanted.clear()
-    _exhibits.clear()
     return []  # they are no pages of the theme
 
 
-def setup(app: Sphinx) -> ExtensionMetadata:
+def setup(app: Sphinx) -> None:
     app.add_role("slides", _Slides())
-    app.connect("doctree-resolved", _collect)
     app.connect("html-collect-pages", _write)
-    return {"parallel_read_safe": False, "parallel_write_safe": False}

@@ -8,7 +8,7 @@ import pytest
 
 from booktools.course.assignments.choosing import choose
 from booktools.exercises.loader import exercise_ids, load, placements
-from booktools.exercises.variant import Variant, book_solution
+from booktools.exercises.variant import Variant
 from booktools.exercises.verify import verify
 from booktools.project import ROOT
 from icl_lib.feedback.verdicts import judge
@@ -21,8 +21,8 @@ def test_the_solution_earns_all_the_stub_none_and_each_mistake_its_message(name)
 
 @pytest.mark.parametrize("name", exercise_ids())
 def test_a_reader_meets_no_assertion(name):
-    variant = Variant.of_book(exercise := load(name))
-    shown = [variant.statement, variant.hint, variant.given, variant.stub, book_solution(exercise)]
+    variant = Variant.of_book(load(name))
+    shown = [variant.statement, variant.hint, variant.given, variant.stub, variant.worked.solution]
     assert not re.findall(r".*\bassert.*", "\n".join(shown)), "move these to ## Verify"
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from booktools.exercises.loader import load
-from booktools.exercises.model import ExerciseError
-from booktools.exercises.variant import Variant, book_solution
+from booktools.exercises.variant import Variant
 from booktools.exercises.verify import draw, verify, verify_every_draw
+from booktools.fields import SourceError
 
 
 def test_the_examples_of_the_guide_verify(examples, tmp_path):
@@ -54,7 +54,7 @@ def test_the_examples_of_the_guide_verify(examples, tmp_path):
     ],
 )
 def test_a_faulty_exercise_is_explained(parabola, old, new, message):
-    with pytest.raises(ExerciseError, match=message) as caught:
+    with pytest.raises(SourceError, match=message) as caught:
         verify(parabola((old, new)), "a")
     assert "parabola.md" in str(caught.value)
 
@@ -98,7 +98,7 @@ def test_the_values_that_the_release_took_still_load(parabola):
 
 
 def test_an_unknown_id_gets_a_suggestion(parabola):
-    with pytest.raises(ExerciseError, match="did you mean parabola"):
+    with pytest.raises(SourceError, match="did you mean parabola"):
         load("parabloa", parabola().path.parent)
 
 
@@ -119,7 +119,7 @@ def test_an_assertion_in_the_solution_itself_is_shown_and_still_counts(parabola)
     released = ("```\n\n## Verify\n\n```python\n", "")
     verify(exercise := parabola(released), "a")
     assert "assert np.isclose(noise, library)" in Variant.of_book(exercise).worked.solution
-    with pytest.raises(ExerciseError, match="raised AssertionError"):
+    with pytest.raises(SourceError, match="raised AssertionError"):
         verify(parabola(released, ("(noise, library)", "(noise, 0)")), "a")
 
 
@@ -127,13 +127,13 @@ def test_a_statement_can_quote_the_setup_but_not_the_solution(parabola):
     setup = ("## Stub", "## Setup\n\n```python\ntwice = 2 * c\n```\n\n## Stub")
     exercise = parabola(setup, ("A teacher has", "Given <<twice:.2f>>, a teacher has"))
     assert Variant(exercise, {"c": 0.7, "rho": 0.2}).statement.startswith("Given 1.40,")
-    with pytest.raises(ExerciseError, match="<<noise>> cannot be filled in"):
+    with pytest.raises(SourceError, match="<<noise>> cannot be filled in"):
         verify(parabola(setup, ("A teacher has", "<<noise>>")), "a")
 
 
 def test_the_books_solution_follows_an_edit_of_its_file(parabola):
-    assert "0.8500" in book_solution(parabola())
-    assert "0.9500" in book_solution(parabola(("book: 0.1,", "book: 0.2,")))
+    assert "0.8500" in Variant.of_book(parabola()).worked.solution
+    assert "0.9500" in Variant.of_book(parabola(("book: 0.1,", "book: 0.2,"))).worked.solution
 
 
 def test_seeds_give_repeatable_and_varied_values_that_are_never_the_books(parabola):
@@ -146,13 +146,13 @@ def test_seeds_give_repeatable_and_varied_values_that_are_never_the_books(parabo
 
 def test_trying_every_draw_finds_a_fault_that_few_courses_would_meet(parabola):
     verify_every_draw(parabola())
-    with pytest.raises(ExerciseError, match="combinations"):
+    with pytest.raises(SourceError, match="combinations"):
         verify_every_draw(
             parabola(("step: 0.05}", "step: 0.001}\n  b: {book: 0, from: 1, to: 99, step: 1}"))
         )
     rare = parabola(("isclose(noise, library)", "isclose(noise, library) and c + rho < 1.79"))
     verify(rare, "0")
-    with pytest.raises(ExerciseError, match=r"'c': 1\.5, 'rho': 0\.3"):
+    with pytest.raises(SourceError, match=r"'c': 1\.5, 'rho': 0\.3"):
         verify_every_draw(rare)
 
 

@@ -5,8 +5,8 @@ import ast
 import pytest
 
 from booktools.exercises.loader import exercise_ids, load
-from booktools.exercises.model import ExerciseError
 from booktools.exercises.variant import Variant
+from booktools.fields import SourceError
 from icl_lib.feedback.verdicts import judge
 
 OPPOSITE = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
@@ -35,6 +35,6 @@ def test_no_slip_gets_a_tick(exercise):
     for code in slips(variant.answer_code, exercise.answers):
         try:
             names = variant.run(code)
-        except ExerciseError:  # The reader would see that error.
+        except SourceError:  # The reader would see that error.
             continue
         assert any(verdict.fault for verdict in judge(names, variant.study_token)), code

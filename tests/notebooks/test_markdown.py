@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from booktools.myst.syntax import ConversionError, Place
+from booktools.fields import SourceError
+from booktools.myst.syntax import Place
 from booktools.notebooks.book import Book
 from booktools.notebooks.markdown import Converter
 
@@ -122,12 +123,12 @@ def test_plain_markdown_is_unchanged(converter, text):
     ],
 )
 def test_unknown_syntax_is_an_error_that_says_where(converter, myst, message):
-    with pytest.raises(ConversionError, match=rf"^page\.md:12: .*{message}"):
+    with pytest.raises(SourceError, match=rf"^page\.md:12: .*{message}"):
         converter.convert(f"Fine.\n\n{myst}", Place("page.md", 10))
 
 
 def test_an_error_inside_an_admonition_has_its_own_line(converter):
-    with pytest.raises(ConversionError, match=r"^page\.md:6: "):
+    with pytest.raises(SourceError, match=r"^page\.md:6: "):
         converter.convert(
             "```{admonition} Title\n:class: tip\n\nFine.\n\n{term}`x`\n```", Place("page.md")
         )

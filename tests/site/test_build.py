@@ -6,8 +6,6 @@ import subprocess
 import nbformat
 import pytest
 
-from booktools.site.build import build
-
 
 def page(code):
     return f"# A page\n\n```{{code-cell}} ipython3\n{code}\n```\n"
@@ -62,8 +60,7 @@ def test_a_broken_reference_fails_the_build(tiny_book):
 def test_a_folder_of_other_work_is_not_overwritten(tiny_book, tmp_path):
     (tmp_path / "html").mkdir()
     (tmp_path / "html" / "thesis.html").write_text("years of work")
-    with pytest.raises(FileExistsError, match="not a build of this book"):
-        build(tiny_book(index="# A page").root, tmp_path)
+    assert "not a build of this book" in tiny_book(index="# A page").build("--out", tmp_path).stdout
     assert (tmp_path / "html" / "thesis.html").exists()
 
 

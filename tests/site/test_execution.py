@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from booktools.site.execution import kernels
-from booktools.site.execution.store import Page, Store
+from booktools.site.execution.cache import Cache
 
 
 def page(code, options=""):
@@ -71,8 +71,7 @@ def project(tmp_path, monkeypatch):
 
 
 def one_cell(code="1"):
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
-    return Page("book/page", notebook, folder=None, timeout=None, allow_errors=False)
+    return nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
 
 
 def install(folder):
@@ -91,19 +90,19 @@ def install(folder):
     ids=["docstring", "new module", "package", "variable"],
 )
 def test_outputs_are_kept_until_an_input_changes(project, monkeypatch, change, reason):
-    Store(project).save(one_cell(), {})
+    Cache(project).save("page", one_cell(), {})
     monkeypatch.setenv("OMP_NUM_THREADS", "7")
-    assert Store(project).restore(one_cell()) is None
-    assert Store(project).restore(one_cell("2")) == "its code changed"
+    assert Cache(project).restore("page", one_cell()) is None
+    assert Cache(project).restore("page", one_cell("2")) == "its code changed"
     change(project, monkeypatch)
-    assert Store(project).restore(one_cell()) == f"{reason} changed"
+    assert Cache(project).restore("page", one_cell()) == f"{reason} changed"
 
 
 def test_a_page_is_not_kept_if_the_library_was_edited_while_it_ran(project):
-    store = Store(project)
+    cache = Cache(project)
     edit(project / "mine/inner/links.py", "A doc", "B doc")
-    store.save(one_cell(), {})
-    assert store.restore(one_cell()) == "not cached"
+    cache.save("page", one_cell(), {})
+    assert cache.restore("page", one_cell()) == "not cached"
 
 
 def test_pages_run_at_once_with_one_thread_each(tiny_book, tmp_path, monkeypatch):
@@ -120,11 +119,6 @@ else:
     assert len(started(tiny_book(index=page(code), two=page(code)).build("--jobs", "2"))) == 2
 
 
-def test_refresh_runs_a_cached_page_again(tiny_book):
-    book = tiny_book(index=page("1"))
-    assert started(book.build()) == started(book.build("--refresh")) == ["book/index"]
-
-
 @pytest.mark.parametrize(("gibibytes", "jobs"), [(0.5, 1), (3.5, 3), (100, 8)])
 def test_cores_and_memory_bound_the_pages_at_once(monkeypatch, gibibytes, jobs):
     monkeypatch.setattr(kernels.machine, "available_memory", lambda: gibibytes * 2**30)
@@ -132,21 +126,30 @@ def test_cores_and_memory_bound_the_pages_at_once(monkeypatch, gibibytes, jobs):
     assert kernels.default_jobs() == jobs
 
 
-@pytest.mark.parametrize(
-    ("code", "message"),
-    [
+def test_a_failure_names_its_page_and_keeps_the_finished_ones_until_a_refresh(tiny_book):
+    book = tiny_book(index="# Start", wrong="", first=page("1"))
+    for code, message in [
         ("assert 1 + 1 == 3, 'a wrong' + ' claim'", "a wrong claim"),
         ("import os; os._exit(1)", "died"),
-    ],
-    ids=["raises", "dies"],
-)
-def test_a_failure_names_its_page_and_keeps_the_finished_ones(tiny_book, code, message):
-    book = tiny_book(index="# Start", wrong=page(code), first=page("1"))
-    done = book.build("--jobs", "1")
-    assert done.returncode != 0
-    assert message in done.stdout.partition("A page failed")[2].partition("book/wrong")[2]
-    book.write("wrong", page("2"))
-    assert started(book.build()) == ["book/wrong"]
+    ]:
+        book.write("wrong", page(code))
+        done = book.build("--jobs", "1")
+        assert done.returncode != 0
+        assert message in done.stdout.partition("A page failed")[2].partition("book/wrong")[2]
+    assert "1 cached, 1 to run" in done.stdout
+    book.write("wrong", "# Mended")
+    assert started(book.build("--refresh")) == ["book/first"]
+
+
+def test_a_failure_stops_the_other_pages_at_once(tiny_book):
+    book = tiny_book(index=page("import time\ntime.sleep(600)"), wrong=page("1 / 0"))
+    with book.start("--jobs", "2") as build:
+        try:
+            log, _ = build.communicate(timeout=120)
+        finally:
+            build.kill()
+    assert "ZeroDivisionError" in log.partition("A page failed")[2].partition("book/wrong")[2]
+    assert "died" not in log
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals.")
@@ -170,4 +173,6 @@ if not mark.exists():
     assert build.returncode != 0
     assert "Traceback" not in log
     wait_until(lambda: has_ended(int(mark.read_text())))
-    assert started(book.build()) == ["book/long"]
+    if name == "SIGINT":
+        assert "The pages that finished are kept" in log
+        assert started(book.build()) == ["book/long"]

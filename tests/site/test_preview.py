@@ -5,37 +5,27 @@ import pytest
 from PIL import Image
 
 from booktools.project import ROOT
-from booktools.site.preview import stage
 
 
-def preview(folder, text, *arguments):
-    (folder / "draft.md").write_text(text)
-    command = [sys.executable, "-m", "booktools.site.preview", folder / "draft.md", "--out", folder]
-    return subprocess.run([*command, *arguments], cwd=ROOT, capture_output=True, text=True)
+def preview(*arguments):
+    command = [sys.executable, "-m", "booktools.site.preview", *arguments]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
 @pytest.mark.usefixtures("browser")
-def test_a_draft_may_refer_to_pages_left_out_and_is_pictured(tmp_path):
-    text = "# Draft\n\n{ref}`ch-setup`, {eq}`eq-hermite-split` and {eq}`eq-nowhere`."
-    done = preview(tmp_path, text, "--screenshots", "narrow-light", "narrow-dark")
+def test_a_page_may_refer_to_pages_left_out_and_is_pictured(tmp_path):
+    assert "{eq}`eq-main-result" in (ROOT / "book" / "your-link.md").read_text("utf-8")
+    views = "narrow-light", "narrow-dark"
+    done = preview("book/your-link.md", "--out", tmp_path, "--screenshots", *views)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "eq-nowhere" in done.stdout
-    assert "eq-hermite-split" not in done.stdout
+    assert "0 cached, 0 to run" in done.stdout
+    assert "not part of the preview" in (tmp_path / "html/book/setup.html").read_text("utf-8")
     light, dark = (
-        Image.open(tmp_path / "screenshots" / f"draft-narrow-{theme}-01.png").getpixel((2, 700))
-        for theme in ("light", "dark")
+        Image.open(tmp_path / "screenshots" / f"your-link-{view}-01.png").getpixel((2, 700))
+        for view in views
     )
     assert min(light) > 200 > 50 > max(dark)
 
 
-def test_any_other_warning_fails_the_preview(tmp_path):
-    done = preview(tmp_path, "# Draft\n\n```{nonsense}\n```")
-    assert done.returncode != 0
-    assert "nonsense" in done.stdout
-
-
-def test_a_folder_of_other_work_is_not_overwritten(tmp_path):
-    (tmp_path / "notes.md").touch()
-    with pytest.raises(FileExistsError, match="not from an earlier preview"):
-        stage([], tmp_path)
-    assert (tmp_path / "notes.md").exists()
+def test_a_file_that_the_contents_lack_is_refused():
+    assert "README.md is not a page of _toc.yml" in preview("README.md").stderr

@@ -1,8 +1,8 @@
 import subprocess
 
 import pytest
-from sphinx.errors import ConfigError
 
+from booktools.fields import SourceError
 from booktools.site.repository import Repository, find_repository, web_address
 
 
@@ -63,5 +63,5 @@ def test_the_address_of_an_enclosing_checkout_is_not_taken(tmp_path):
 
 
 def test_a_setting_that_is_no_address_is_refused(tmp_path):
-    with pytest.raises(ConfigError, match=r"repository\.url.*'owner/name'.*leave it empty"):
+    with pytest.raises(SourceError, match=r"repository\.url.*'owner/name'.*leave it empty"):
         find_repository(checkout(tmp_path, "owner/name"))

@@ -54,10 +54,10 @@ def test_a_download_that_fails_stops_the_build(monkeypatch, tmp_path):
     shutil.copy(ROOT / "package-lock.json", tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr("sys.executable", str(tmp_path / "python"))
-    for module, download in [(npm, npm.modules), (shipping, shipping._numpy)]:
+    for module, download in [(npm, npm.modules.__wrapped__), (shipping, shipping._numpy)]:
         monkeypatch.setattr(module, "ROOT", tmp_path)
         with pytest.raises(SphinxError, match="the registry is down"):
-            download.__wrapped__()
+            download()
 
 
 def test_the_served_site_is_at_the_address_that_is_printed(tiny_book):

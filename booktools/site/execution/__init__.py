@@ -1,157 +1,113 @@
-"""Executes the pages whose cached outputs no longer hold, and hands every page's to MyST-NB.
+"""Executes the pages whose cached outputs no longer hold, side by side, before Sphinx reads any."""
 
-Sphinx reads each page as soon as it is ready, while the others are still running.
-"""
-
+import asyncio
 import re
-from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import ExitStack
+import time
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from jupyter_cache import get_cache
 from jupyter_cache.base import CacheBundleIn
-from myst_nb.core.nb_to_tokens import nb_node_to_dict
 from myst_nb.core.read import create_nb_reader
+from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
-from threadpoolctl import threadpool_limits
 
 from booktools.project import page_names
-from booktools.site.execution import needs
-from booktools.site.execution.kernels import KERNEL, Kernels, default_jobs
-from booktools.site.execution.progress import Progress
-from booktools.site.execution.store import Page, Store
+from booktools.site.execution import kernels, needs
+from booktools.site.execution.cache import Cache
 
 CACHE_FOLDER = ".jupyter_cache"
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_cleanup = ExitStack()
-
-
-def stop(*_: object) -> None:
-    """End the kernels and delete temporary files. After Ctrl-C, Sphinx does not call this."""
-    _cleanup.close()
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_texts: dict[str, str] = {}  # of each page as it ran, which may since have been saved again
 
 
 class PageError(SphinxError):
     category = "A page failed"
 
 
-def _read_page(env: Any, name: str) -> Page | None:
-    """The page as MyST-NB will see it, unless it is not ours to execute."""
-    path, settings = Path(env.doc2path(name)), env.mystnb_config
+def _notebook(env: Any, name: str) -> NotebookNode | None:
+    """The page as MyST-NB will see it, if it has code."""
+    path, text = str(env.doc2path(name)), _texts[name]
     try:
-        text = needs.what_can_run(path.read_text(env.config.source_encoding))
-        if not (reader := create_nb_reader(str(path), env.myst_config, settings, text)):
-            return None
-        notebook = reader.read(text)
-        settings = settings.copy(
-            **nb_node_to_dict(notebook.metadata.get(settings.metadata_key, {}))
-        )
+        reader = create_nb_reader(path, env.myst_config, env.mystnb_config, text)
+        return reader and reader.read(text)
     except Exception as error:
         raise PageError(f"{name} cannot be read: {error}") from error
-    if (
-        settings.execution_mode != "cache"
-        or any(map(path.match, settings.execution_excludepatterns))
-        or notebook.metadata.get("kernelspec", {}).get("name", KERNEL) != KERNEL
-    ):
-        return None
-    own = notebook.metadata.get("execution", {})
-    return Page(
-        name,
-        notebook,
-        folder=None if settings.execution_in_temp else path.parent,
-        timeout=own.get("timeout", settings.execution_timeout),
-        allow_errors=own.get("allow_errors", settings.execution_allow_errors),
-    )
 
 
-class _Execution:
-    def __init__(self) -> None:
-        self._pages: dict[str, Page] = {}
-        self._kernels: Kernels | None = None
+async def _run(pages: list[tuple[str, NotebookNode, str]], cache: Cache, **options: int) -> None:
+    """Run each notebook, given with its name and a reason. A failure stops the others."""
+    waiting, finished, running = iter(pages), list[str](), dict[str, float]()
 
-    def limit_threads(self, *_: object) -> None:
-        """Exercises run here, where BLAS's idle threads would spin beside the kernels."""
-        _cleanup.enter_context(threadpool_limits(1))
+    def say(text: str) -> None:
+        print(f"[{len(finished)}/{len(pages)}] {text}", flush=True)
 
-    def start(self, app: Sphinx, env: Any, names: list[str]) -> None:
-        # On a new machine Matplotlib lists the fonts and says so on stderr, which fails a page.
-        import_module("matplotlib.font_manager")
+    def age(name: str) -> str:
+        return f"{time.monotonic() - running[name]:.0f} s"
 
-        # MyST-NB's cache knows only a page's cells, so it lasts for one build.
-        store = Store(Path(env.mystnb_config.execution_cache_path))
-        self._handover = _cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        env.mystnb_config = env.mystnb_config.copy(execution_cache_path=self._handover)
+    async def work() -> None:
+        for name, notebook, reason in waiting:
+            say(f"started  {name} ({reason})")
+            running[name] = time.monotonic()
+            try:
+                cache.save(name, notebook, await kernels.execute(notebook, **options))
+            except Exception as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    return  # nbclient reports a cancelled cell as a dead kernel.
+                raise PageError(f"{name}: {_COLOUR.sub('', str(error)) or repr(error)}") from None
+            finished.append(name)
+            say(f"finished {name} in {age(name)}")
+            del running[name]
 
-        self._order = names
-        self._pages = {name: page for name in names if (page := _read_page(env, name))}
-        if app.config.execute_afresh:
-            reasons = dict.fromkeys(self._pages, "as --refresh asks")
-        else:
-            reasons = {n: why for n, page in self._pages.items() if (why := store.restore(page))}
-        summary = (
-            f"Pages with code: {len(self._pages) - len(reasons)} cached, {len(reasons)} to run"
-        )
-        jobs = min(app.config.execution_jobs or default_jobs(), len(reasons))
-        print(f"{summary}, {jobs} at a time." if jobs > 1 else f"{summary}.", flush=True)
+    try:
+        async with asyncio.TaskGroup() as group:
+            workers = [group.create_task(work()) for _ in range(options["jobs"])]
+            while workers and (await asyncio.wait(workers, timeout=30))[1]:
+                say(f"running  {', '.join(f'{name} ({age(name)})' for name in running)}")
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
-        # Later chapters tend to take longer, and starting with them keeps every core busy.
-        backwards = reversed(page_names(Path(app.srcdir)))
-        pages = [self._pages[name] for name in backwards if name in reasons]
-        self._kernels = Kernels(pages, jobs=jobs, store=store, progress=Progress(reasons))
-        _cleanup.callback(self._kernels.stop)
 
-    def choose_first(self, *_: object) -> None:
-        self._bring_forward(0)
+def _execute(app: Sphinx, env: Any, names: list[str]) -> None:
+    # On a new machine Matplotlib lists the fonts and says so on stderr, which fails a page.
+    import_module("matplotlib.font_manager")
 
-    def _wait_for_any(self, names: list[str]) -> str:
-        """The first of these pages to have its outputs. A failure of any page is raised at once."""
-        assert self._kernels
-        done = self._kernels.done
-        while True:
-            running = [future for future in done.values() if not future.done()]
-            for name, future in done.items():
-                if future.done() and (error := future.exception()):
-                    stop()
-                    raise PageError(f"{name}: {COLOUR.sub('', str(error)) or repr(error)}")
-            for name in names:
-                if done.get(name) not in running:
-                    return name
-            # Without a timeout, Windows would not deliver Ctrl-C.
-            wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
+    wanted, afresh = app.config.only_pages or names, app.config.execute_afresh
+    for name in names:
+        text = Path(env.doc2path(name)).read_text(app.config.source_encoding)
+        _texts[name] = needs.as_built(name, text, is_wanted=name in wanted)
+    # Later chapters tend to take longer, and starting with them keeps every core busy.
+    backwards = [name for name in reversed(page_names(Path(app.srcdir))) if name in names]
+    notebooks = {name: notebook for name in backwards if (notebook := _notebook(env, name))}
+    cache = Cache(Path(env.mystnb_config.execution_cache_path))
+    stale = [
+        (name, notebook, reason)
+        for name, notebook in notebooks.items()
+        if (reason := "as --refresh asks" if afresh else cache.restore(name, notebook))
+    ]
+    jobs = min(app.config.execution_jobs or kernels.default_jobs(), len(stale))
+    summary = f"Pages with code: {len(notebooks) - len(stale)} cached, {len(stale)} to run"
+    print(f"{summary}, {jobs} at a time." if jobs > 1 else f"{summary}.", flush=True)
+    asyncio.run(_run(stale, cache, jobs=jobs, timeout=env.mystnb_config.execution_timeout))
 
-    def _bring_forward(self, position: int) -> None:
-        """Reorder the list that Sphinx is walking, so that it meets a ready page next."""
-        if unread := self._order[position:]:
-            ready = self._wait_for_any(unread)
-            self._order[position:] = sorted(unread, key=lambda name: name != ready)
+    # MyST-NB takes the outputs from its own cache, which heeds captions and not the library.
+    handover = get_cache(Path(app.doctreedir, "outputs"))
+    handover.clear_cache()
+    for name, notebook in notebooks.items():
+        bundle = CacheBundleIn(notebook, name)
+        handover.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
+    env.mystnb_config = env.mystnb_config.copy(execution_cache_path=str(handover.path))
 
-    def hand_over(self, app: Sphinx, name: str, source: list[str]) -> None:
-        if page := self._pages.get(name):
-            self._wait_for_any([name])
-            # The page may have been saved again since it was read for execution.
-            if (latest := _read_page(app.env, name)) and page.code == latest.code:
-                latest.fill_in(page.results)
-                bundle = CacheBundleIn(latest.notebook, name)
-                cache = get_cache(self._handover)
-                cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
 
-    def choose_next(self, app: Sphinx, doctree: object) -> None:
-        if app.env.docname in self._order:
-            self._bring_forward(self._order.index(app.env.docname) + 1)
+def _give_text(app: Sphinx, name: str, source: list[str]) -> None:
+    source[0] = _texts[name]
 
 
 def setup(app: Sphinx) -> None:
     app.add_config_value("execute_afresh", False, "")
     app.add_config_value("execution_jobs", 0, "")
-    execution = _Execution()
-    app.connect("config-inited", execution.limit_threads)
-    app.connect("env-before-read-docs", execution.start, priority=900)
-    app.connect("env-before-read-docs", execution.choose_first, priority=999)
-    app.connect("source-read", execution.hand_over)
-    app.connect("source-read", needs.leave_out_what_cannot_run)
-    app.connect("doctree-read", execution.choose_next, priority=900)
-    app.connect("build-finished", stop)
+    app.add_config_value("only_pages", [], "")  # the pages of a preview
+    app.connect("env-before-read-docs", _execute, priority=900)
+    app.connect("source-read", _give_text)

@@ -1,11 +1,7 @@
-"""Runs pages side by side, each in a kernel of its own, while the main thread does other work."""
+"""Runs a page in a kernel of its own."""
 
-import asyncio
 import os
-import threading
 from ast import literal_eval
-from collections.abc import Sequence
-from concurrent.futures import Future
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,14 +10,12 @@ import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
+from nbformat import NotebookNode
 
-from booktools.site.execution.inputs import import_path
-from booktools.site.execution.progress import Progress
-from booktools.site.execution.store import Page, Store
+from booktools.site.execution.cache import import_path
 from icl_lib.explorers.framework.explorer import TWIN_VARIABLE
 from icl_lib.simulation import machine
 
-KERNEL = "python3"
 # Figures are vectors, to be sharp on any screen and on paper.
 _OPTIONS = ["--HistoryManager.enabled=False", "--InlineBackend.figure_formats=svg"]
 _MEMORY_PER_PAGE = 2**30
@@ -61,14 +55,13 @@ async def _cost(connection: Any) -> dict[str, float]:
     return {name: literal_eval(a["data"]["text/plain"]) for name, a in answers if "data" in a}
 
 
-async def _execute(page: Page, jobs: int) -> dict[str, float]:
-    """Fill in the page's outputs, and return the CPU time and the memory that they took."""
+async def execute(notebook: NotebookNode, *, timeout: int, jobs: int) -> dict[str, float]:
+    """Fill in the outputs, and return the CPU time and the memory that they took."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         scratch = Path(temporary).resolve()
         work = scratch / "work"
         work.mkdir()
         kernel = AsyncKernelManager(
-            kernel_name=KERNEL,
             # This Python, whose packages the cache checks, whatever else is registered.
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             connection_file=str(scratch / "connection.json"),
@@ -78,10 +71,9 @@ async def _execute(page: Page, jobs: int) -> dict[str, float]:
             transport_encryption="auto" if zmq.has("curve") else "disabled",
         )
         client = NotebookClient(
-            page.notebook,
+            notebook,
             kernel,
-            timeout=page.timeout,
-            allow_errors=page.allow_errors,
+            timeout=timeout,
             record_timing=False,
             # By default a busy machine would lose outputs, with only a warning.
             iopub_timeout=600,
@@ -89,17 +81,16 @@ async def _execute(page: Page, jobs: int) -> dict[str, float]:
             startup_timeout=600,
         )
         try:
-            await kernel.start_kernel(
-                cwd=str(page.folder or work),
-                env=_environment(scratch, jobs),
-                extra_arguments=_OPTIONS,
-            )
-            client.kc = kernel.client()
-            client.kc.start_channels()
-            await client.kc.wait_for_ready(timeout=client.startup_timeout)
-            client.kc.allow_stdin = False
-            await client.async_execute()
-            return await _cost(client.kc)
+            environment = _environment(scratch, jobs)
+            await kernel.start_kernel(cwd=str(work), env=environment, extra_arguments=_OPTIONS)
+            connection: Any = await client.async_start_new_kernel_client()
+            about = await connection.kernel_info(reply=True)
+            notebook.metadata["language_info"] = about["content"]["language_info"]
+            # Cell by cell, since nbclient's own loop would take over Ctrl-C.
+            for index, cell in enumerate(notebook.cells):
+                await client.async_execute_cell(cell, index)
+            client.set_widgets_metadata()
+            return await _cost(connection)
         finally:
             if client.kc:
                 client.kc.stop_channels()
@@ -108,41 +99,3 @@ async def _execute(page: Page, jobs: int) -> dict[str, float]:
                 # interrupt the kernel, which then prints a traceback.
                 await kernel.provisioner.kill()
                 await kernel.shutdown_kernel(now=True)
-
-
-class Kernels:
-    """Starts `pages` in the order given. Each is saved as it finishes."""
-
-    def __init__(self, pages: Sequence[Page], *, jobs: int, store: Store, progress: Progress):
-        self.done: dict[str, Future[None]] = {page.name: Future() for page in pages}
-        self._waiting, self._jobs, self._store, self._progress = list(pages), jobs, store, progress
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=asyncio.run, args=[self._run()], daemon=True)
-        self._thread.start()
-
-    def stop(self) -> None:
-        """Kill the kernels that are still running, and start no more."""
-        self._stopping.set()
-        self._thread.join()
-
-    async def _run(self) -> None:
-        workers = {asyncio.create_task(self._work()) for _ in range(self._jobs)}
-        while workers and not self._stopping.is_set():
-            _, workers = await asyncio.wait(workers, timeout=0.1)
-            self._progress.tick()
-        for worker in workers:
-            worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
-        self._progress.close()
-
-    async def _work(self) -> None:
-        while self._waiting and not self._stopping.is_set():
-            page = self._waiting.pop(0)
-            self._progress.start(page.name)
-            try:
-                self._store.save(page, await _execute(page, self._jobs))
-            except Exception as error:
-                self.done[page.name].set_exception(error)
-                return
-            self._progress.finish(page.name)
-            self.done[page.name].set_result(None)

@@ -1,18 +1,15 @@
-"""A page may name the modules that it `needs`, and a `model`. The book builds without them."""
+"""What is built of a page that a preview leaves out, or whose `needs` or `model` are missing."""
 
 import os
 import re
-from functools import cache
 from importlib.util import find_spec
 
 from myst_parser.config.main import read_topmatter
-from sphinx.application import Sphinx
 
-_HEAD = re.compile(r"^\(.+\)=\n# .+", re.MULTILINE)
+_HEAD = re.compile(r"^(?:\(.+\)=\n)?# .+", re.MULTILINE)
 _EXERCISE = re.compile(r"^```\{exercise\} .+\n```", re.MULTILINE)
 
 
-@cache
 def _download(name: str, revision: str, size: str, *files: str) -> str:
     """Put the model in Hugging Face's cache. If that fails, say what is missing."""
     import huggingface_hub as hub
@@ -39,18 +36,16 @@ def _missing(text: str) -> str:
     return ""
 
 
-def what_can_run(text: str) -> str:
-    """The page, or only its title and exercises, to which other pages may refer."""
+def as_built(name: str, text: str, *, is_wanted: bool) -> str:
+    """The page, or only its title and any exercises, to which other pages may refer."""
+    title = _HEAD.findall(text)[:1]
+    if not is_wanted:
+        return "\n\n".join([*title, "This page is not part of the preview."])
     if not (missing := _missing(text)):
         return text
+    print(f"{name} is left out but for its exercises, for lack of {missing}.", flush=True)
     notice = (
         f"This copy of the book was built without {missing}, which this chapter needs. "
         "Its notebook has the whole text, and runs on Binder."
     )
-    return "\n\n".join([*_HEAD.findall(text)[:1], notice, "## Exercises", *_EXERCISE.findall(text)])
-
-
-def leave_out_what_cannot_run(app: Sphinx, name: str, source: list[str]) -> None:
-    if missing := _missing(source[0]):
-        print(f"{name} is left out but for its exercises, for lack of {missing}.", flush=True)
-        source[0] = what_can_run(source[0])
+    return "\n\n".join([*title, notice, "## Exercises", *_EXERCISE.findall(text)])
