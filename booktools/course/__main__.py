@@ -3,14 +3,12 @@
 import argparse
 import io
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from booktools.course.assignments.choosing import choose, listing
 from booktools.course.folder import Assignment, CourseError
 from booktools.fields import SourceError
 
-_EXTRA = ("nbgrader", "latex2mathml", "openpyxl")
 _EXPLAINED = CourseError, SourceError, OSError
 _RULINGS = {
     "void": "leave this question out of every total",
@@ -45,12 +43,10 @@ def _parser() -> argparse.ArgumentParser:
     corrector = commands.add_parser("correct", help="show which scores a correction would change")
     for command in (maker, grader, corrector):
         command.add_argument("name", help="the assignment's name, such as hw1")
-        command.add_argument(
-            "--course", type=Path, default=Path("course"), help="its folder (default: course)"
-        )
+        command.add_argument("--course", type=Path, default="course", help="its folder (course)")
     maker.add_argument("exercises", nargs="+", metavar="ID_OR_CHAPTER", help="or a .md file")
     maker.add_argument("--seed", help="for a new course, in place of a random one")
-    maker.add_argument("--no-hints", action="store_true", help="leave the hints out")
+    maker.add_argument("--no-hints", dest="hints", action="store_false", help="leave the hints out")
     maker.add_argument("--force", action="store_true", help="replace an assignment of this name")
     for command in (grader, corrector):
         command.add_argument("downloads", nargs="*", type=Path, help="zips or folders; remembered")
@@ -77,34 +73,24 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(options: argparse.Namespace) -> None:
+    """The imports wait until they are needed: they are slow, and need the instructor's extras."""
     if options.command == "list":
         print(listing(options.exercises))
-        return
-    if absent := [name for name in _EXTRA if find_spec(name) is None]:
-        raise CourseError(
-            f"this command needs {' and '.join(absent)}. In the book's folder, run\n"
-            f'    {sys.executable} -m pip install -c requirements-dev.txt -e ".[instructor]"'
-        )
-    from booktools.course.assignments.making import check, make, print_consequences
-    from booktools.course.grading import grade
+    elif options.command == "check":
+        from booktools.course.assignments.making import check
 
-    if options.command == "check":
         for exercise in choose(options.exercises):
             check(exercise)
-            print(f"ok  {exercise.id}: {exercise.points} points, {exercise.manual_points} by hand")
-        return
-    assignment = Assignment(options.course, options.name)
-    if options.command == "make":
-        exercises = choose(options.exercises)
-        hints = not options.no_hints
-        make(assignment, exercises, seed=options.seed, hints=hints, force=options.force)
-        points = sum(exercise.points for exercise in exercises)
-        by_hand = sum(exercise.manual_points for exercise in exercises)
-        print(f"{points} points, of which {by_hand} are marked by hand.")
-        print(f"Give students: {assignment.release}\nKeep private:  {assignment.key}")
-        print_consequences(assignment)
+    elif options.command == "make":
+        from booktools.course.assignments.making import make
+
+        assignment, exercises = Assignment(options.course, options.name), choose(options.exercises)
+        make(assignment, exercises, seed=options.seed, hints=options.hints, force=options.force)
     else:
-        grade(assignment, options, {ruling: vars(options).get(ruling, []) for ruling in _RULINGS})
+        from booktools.course.grading import grade
+
+        options.rulings = [(r, name) for r in _RULINGS for name in vars(options).get(r, [])]
+        grade(Assignment(options.course, options.name), options)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -114,6 +100,11 @@ def main(arguments: list[str] | None = None) -> None:
         _run(_parser().parse_args(arguments))
     except _EXPLAINED as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        install = f'{sys.executable} -m pip install -c requirements-dev.txt -e ".[instructor]"'
+        sys.exit(
+            f"Error: this command needs {error.name}. In the book's folder, run\n    {install}"
+        )
     except KeyboardInterrupt:
         sys.exit("Interrupted. The same command carries on from here.")
 

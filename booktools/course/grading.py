@@ -1,8 +1,10 @@
 """The steps of a grading, from the downloads to the uploads. The options are the command's."""
 
+import shutil
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -20,9 +22,9 @@ from booktools.course.people import Register
 from booktools.course.platforms import read_roster
 from booktools.course.platforms.downloads import gather
 from booktools.course.platforms.remembered import Downloads
+from booktools.course.running import runs
 from booktools.course.running.confinement import Confinement
-from booktools.course.running.runs import Runs
-from booktools.course.running.scoring import Result
+from booktools.course.running.scoring import score
 from booktools.course.running.submissions import Submission, submissions_of
 
 
@@ -49,8 +51,11 @@ class _Grading:
         all_there = earlier and earlier.keys() <= self.downloads.origins.keys()
         if not (all_there or options.force or options.forget):
             self.record.refuse_to_drop(self.register, self.uploads)
-        confinement = Confinement((assignment.course, *options.downloads), not options.unconfined)
-        self.runs = Runs(self.out / ".runs", confinement, options.timeout, rerun=options.rerun)
+        private = assignment.course, *map(Path, self.downloads.origins.values())
+        confinement = Confinement(private, enabled=not options.unconfined)
+        if options.rerun:
+            shutil.rmtree(self.out / ".runs", ignore_errors=True)
+        self.run = runs.cached(self.out / ".runs", confinement, options.timeout)
 
     def read_sheets(self) -> list[MarkSheet]:
         paths, encoding = find_sheets(self.out)[0], self.options.encoding
@@ -62,7 +67,7 @@ class _Grading:
         for version in self.key.versions:
             in_use = {q.id for q in version.questions if history.answers_to(q, self.key)[0] is q}
             own = Submission(cells=cells_of(version.notebook, version))
-            responses = self.runs.result(own, version, {}).responses if in_use & names else {}
+            responses = score(own, version, {}, self.run).responses if in_use & names else {}
             for name in sorted(in_use & names):
                 for answer in (a for a in responses[name].answers if not a.passed):
                     broken.add(name)
@@ -77,15 +82,13 @@ class _Grading:
         counted = tuple(q for q in key.questions if rulings.get(q.id) != history.VOID)
         broken = self._failed_by_the_key(counted)
         for person, uploads in self.uploads.items():
-            ran[person] = [
-                (copy, Result() if copy.refusal else self.runs.result(copy, key, rulings))
-                for copy in submissions_of(uploads, key)
-            ]
+            copies = submissions_of(uploads, key)
+            ran[person] = [c if c.refusal else score(c, key, rulings, self.run) for c in copies]
             if len(ran) % 10 == 0:
                 print(f"The notebooks of {len(ran)} students have run.")
         # Read again: the markers may have gone on while the notebooks ran, and named new people.
         marks, key = combine(self.read_sheets()), replace(key, questions=counted)
-        absent = [(Submission(refusal="no file was handed in"), Result())]
+        absent = [Submission(refusal="no file was handed in")]
         return [
             Grade(key, person, label(person), ran.get(person, absent), marks[person], broken)
             for person in sorted(self.register.people, key=lambda person: label(person).casefold())
@@ -96,18 +99,16 @@ class _Grading:
         report.add_warnings(grades)
         for graded in grades:
             self.record.warn_if_changed_since_marked(graded)
-        files = pages.feedback_pages([graded for graded in grades if graded.status != "absent"])
-        files |= {"marking.html": pages.marking_page(key, grades), "grades.csv": table(key, grades)}
-        uploads, about_uploads = upload_files(grades, roster, out / "upload")
+        present = [graded for graded in grades if graded.status != "absent"]
+        files = pages.feedback_pages(present)
+        feedback = dict(zip(present, files.values(), strict=True))
+        files |= {"marking.html": pages.marking_page(grades, out), "grades.csv": table(grades)}
+        uploads, about_uploads = upload_files(grades, feedback, roster, out / "upload")
         files |= {f"upload/{name}": content for name, content in uploads.items()}
         if not self.options.force:
             self.record.refuse_to_overwrite(files)
-        parts = [(question, part) for question in key.questions for part in question.parts]
-        waiting = [(g.person, q.id, part) for q, part in parts for g in grades if g.waits(q, part)]
+        waiting = [(g.person, q.id, p) for q, p in key.parts for g in grades if g.waits(q, p)]
         workbooks = offer_rows(self.read_sheets(), waiting)
-        for path, content in (copy for graded in grades for copy in pages.copies(graded)):
-            if not (out / path).exists():  # a marker may have written in it
-                write(out / path, content)
         self.downloads.keep()
         self.record.facts["downloads"] = self.downloads.origins
         if roster:
@@ -127,8 +128,8 @@ class _Grading:
         print(about_uploads)
 
 
-def grade(assignment: Assignment, options: Namespace, changes: Mapping[str, Sequence[str]]) -> None:
-    """Grade with these changes to the rulings. Unless `options.apply`, only list what differs."""
+def grade(assignment: Assignment, options: Namespace) -> None:
+    """Grade with the saved rulings and the new. Unless `options.apply`, only list what differs."""
     key, last = history.read_history(assignment), assignment.grades / "grades.csv"
     correcting = options.command == "correct"
     if correcting and not last.exists():
@@ -139,7 +140,7 @@ def grade(assignment: Assignment, options: Namespace, changes: Mapping[str, Sequ
         raise CourseError(f"another command is grading {assignment.name}; wait for it.") from None
     with lock:
         grading = _Grading(assignment, key, options)
-        rulings, record = history.amend(assignment, key, changes), grading.record
+        rulings, record = history.amend(assignment, key, options.rulings), grading.record
         if not options.force:
             record.refuse_to_overwrite(record.facts["files"] if options.apply else [last.name])
         grades = grading.grades(rulings)

@@ -98,9 +98,3 @@ class Register:
             choices = " or ".join(repr(self.label(person)) for person in found)
             raise ValueError(f"{name!r} could be several students; write {choices}.")
         return found[0] if found else None
-
-    def meet(self, name: str, identifier: str) -> Person:
-        """As `find`, but a stranger is entered, since they may have handed in on paper."""
-        if (person := self.find(name, identifier)) is None:
-            self.people.append(person := Person(name, {"marked": identifier}))
-        return person

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import string
 import unicodedata
 import warnings
 import zipfile
@@ -14,14 +15,12 @@ from pathlib import Path
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.utils import get_column_letter
 
 from booktools.course.folder import CourseError
 
 # What a spreadsheet would take for a formula, or would rewrite as a number, a date or a Boolean.
-_NOT_TEXT = re.compile(r"[=+\-@'\t\r].*|\d[\d eE.,:/%+-]*|true|false", re.IGNORECASE | re.DOTALL)
-_UNHARMED_NUMBER = re.compile(r"[1-9]\d{0,10}")
-
+# A short whole number comes back as it was.
+_NOT_TEXT = re.compile(r"(?is)[=+\-@'\t\r].*|(?![1-9]\d{0,10}$)\d[\d eE.,:/%+-]*|true|false")
 _LARGEST = 20 * 2**20
 
 Entry = str | float | None
@@ -31,18 +30,14 @@ Table = tuple[list[str], list[tuple[int, Row]]]
 """The titles of the columns, and each row after the number of its line."""
 
 
-class Verbatim(str):
-    """Text that a platform must get back exactly as it gave it."""
+def guarded(entry: Entry) -> Entry:
+    """Text gets an apostrophe in front if a spreadsheet would not leave it alone."""
+    at_risk = isinstance(entry, str) and _NOT_TEXT.fullmatch(entry)
+    return f"'{entry}" if at_risk else entry
 
 
-def as_text(text: str) -> str:
-    """`text`, behind an apostrophe if a spreadsheet would not leave it alone."""
-    safe = isinstance(text, Verbatim) or _UNHARMED_NUMBER.fullmatch(text)
-    return f"'{text}" if _NOT_TEXT.fullmatch(text) and not safe else text
-
-
-def from_text(text: str) -> str:
-    """Undo `as_text`, whether or not the spreadsheet kept the apostrophe."""
+def _unguarded(text: str) -> str:
+    """Undo `guarded`, whether or not the spreadsheet kept the apostrophe."""
     text = unicodedata.normalize("NFC", text).strip()
     return text[1:] if text.startswith("'") and _NOT_TEXT.fullmatch(text[1:]) else text
 
@@ -51,27 +46,23 @@ def out_of(points: float | None, possible: float) -> str:
     return f"{'-' if points is None else f'{round(points, 2):g}'} of {round(possible, 2):g}"
 
 
-def encode(rows: Iterable[Sequence[Entry]]) -> bytes:
+def encode(rows: Iterable[Iterable[Entry]]) -> bytes:
     """Rows as CSV, with the byte-order mark that Excel needs in order to read accents."""
     writer = csv.writer(stream := io.StringIO())
     for row in rows:
-        safe = (as_text(entry) if isinstance(entry, str) else entry for entry in row)
-        writer.writerow(f"{entry:.10g}" if isinstance(entry, float) else entry for entry in safe)
+        writer.writerow(f"{entry:.10g}" if isinstance(entry, float) else entry for entry in row)
     return stream.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def workbook(rows: Iterable[Sequence[Entry]], widths: Sequence[int]) -> bytes:
     book = openpyxl.Workbook()
     sheet = book.worksheets[0]
-    for line, row in enumerate(rows, 1):
-        for column, entry in enumerate(row, 1):
-            cell = sheet.cell(line, column)
-            if isinstance(entry, str):  # it stays text, even if it begins with =
-                cell.value, cell.data_type = ILLEGAL_CHARACTERS_RE.sub("", entry), "s"
-                cell.number_format = "@"
-            else:
-                cell.value = entry
-            sheet.column_dimensions[get_column_letter(column)].width = widths[column - 1]
+    for row in rows:
+        sheet.append([ILLEGAL_CHARACTERS_RE.sub("", e) if isinstance(e, str) else e for e in row])
+    for letter, width in zip(string.ascii_uppercase, widths, strict=False):
+        sheet.column_dimensions[letter].width = width
+    for cell in (cell for cells in sheet.rows for cell in cells if isinstance(cell.value, str)):
+        cell.data_type, cell.number_format = "s", "@"  # it stays text, even if it begins with =
     sheet.freeze_panes = "A2"
     book.save(stream := io.BytesIO())
     return stream.getvalue()
@@ -172,6 +163,6 @@ def _row(path: Path, line: int, header: list[str], entries: list[str]) -> Row:
         )
     row: Row = {}
     for position, (name, entry) in enumerate(zip_longest(header, entries[: len(header)]), 1):
-        if (entry := from_text(entry or "")) or name:
+        if (entry := _unguarded(entry or "")) or name:
             row.setdefault(name or f"column_{position}", entry)
     return row

@@ -7,7 +7,6 @@ import json
 import re
 import shutil
 import zipfile
-from collections import defaultdict
 from contextlib import redirect_stdout
 from functools import reduce
 
@@ -17,10 +16,8 @@ from booktools.course import __main__ as command
 from booktools.course.assignments.choosing import choose
 from booktools.course.assignments.making import make
 from booktools.course.folder import Assignment
-from booktools.course.running import kernel
-from booktools.course.running.confinement import Confinement
 from booktools.project import ROOT
-from icl_lib.feedback.namespaces import split_cell
+from tests.course.stand_in import replace_the_kernel
 
 SOLUTION = """def residual(a):
     return sum(x * x for m, x in enumerate(a) if m != 1)
@@ -159,18 +156,6 @@ def made_once(new_course):
     return new_course()
 
 
-def run_here(sources, *_):
-    """A stand-in for a kernel, which takes a second to start. It runs only these tests' code."""
-    names, outcomes = defaultdict(dict), []
-    for exercise, code in map(split_cell, sources):
-        try:
-            exec("" if "start_exercises(" in code else code, names[exercise])
-            outcomes.append(kernel.Outcome())
-        except Exception as error:
-            outcomes.append(kernel.Outcome(type(error).__name__, str(error)))
-    return outcomes
-
-
 @pytest.fixture
 def real_course(made_once, tmp_path):
     """A course with no grades, moved away from where it was made."""
@@ -179,8 +164,7 @@ def real_course(made_once, tmp_path):
 
 @pytest.fixture
 def no_kernel(monkeypatch):
-    monkeypatch.setattr(kernel, "run", run_here)
-    monkeypatch.setattr(Confinement, "prove", lambda self: None)
+    replace_the_kernel(monkeypatch)
 
 
 @pytest.fixture

@@ -103,3 +103,15 @@ def test_nothing_runs_unless_the_probe_is_held_in(real_course, monkeypatch, pref
         course.grade()
     assert not ran
     assert "Graded 1 of 1" in course.grade(unconfined=True)
+
+
+def test_a_download_stays_hidden_when_it_is_not_named_again(course, stand_ins, monkeypatch):
+    download = stand_ins["system/course"]
+    course.notebook().solve().save(download / "Ada.ipynb")
+    course.grade(download)
+    rules, run = [], kernel.run
+    monkeypatch.setattr(
+        kernel, "run", lambda *given: rules.extend(given[3]._rules()) or run(*given)
+    )
+    course.command("grade", rerun=True)
+    assert (str(download), False) in rules

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from booktools.course.assignments.making import print_consequences
 from booktools.course.folder import CourseError
 
 # The instructor changes their mind: the label noise is not to be included.
@@ -107,7 +106,6 @@ def test_a_rewording_changes_nothing_for_any_copy(course):
 def test_each_copy_is_graded_by_tests_that_fit_it(course, edits, capsys):
     typed = course.notebook().solve(course.solution.replace("rho + 3 * c * c", "7.05"))
     course.remake(*edits)
-    print_consequences(course.assignment)
     assert "keep their old tests" in capsys.readouterr().out
     new = course.notebook().solve(f"{course.solution}\nfloor = noise")
     course.grade(course.hand_in({"Old.ipynb": typed, "New.ipynb": new}))

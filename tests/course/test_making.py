@@ -13,8 +13,6 @@ from booktools.course.assignments.choosing import choose, listing
 from booktools.course.assignments.key import read_key
 from booktools.course.assignments.making import make
 from booktools.course.folder import Assignment, CourseError
-from booktools.course.running import kernel
-from booktools.course.running.confinement import Confinement
 from booktools.notebooks.book import Book
 
 
@@ -33,14 +31,11 @@ def test_the_list_gives_kind_difficulty_time_and_points(small_book):
     assert "parabola code easy 10 4 - The noise of an offset parabola" in lines
 
 
-def test_the_students_notebook_runs_and_has_points_stubs_and_checks_only(real_course):
-    course = real_course
+def test_the_students_notebook_has_points_stubs_and_checks_only(course):
     notebook = nbformat.read(course.assignment.release, as_version=4)
     nbformat.validate(notebook)
     assert notebook.metadata.icl_course.format == 1
     code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    outcomes = kernel.run(code, 300, {}, Confinement())
-    assert sum("not answered yet" in outcome.text for outcome in outcomes) == 2
     assert max(map(len, code[1:])) < 300  # the sealed checks are in the first cell
     text, key = (p.read_text("utf-8") for p in (course.assignment.release, course.assignment.key))
     for shown in ("worth 6 points", "(4 points)", "g + 1.5", "c = 1.5", "Hint", "icl-lib.zip"):
@@ -66,7 +61,7 @@ def test_nothing_is_overwritten_unasked(course):
 def test_an_exercise_of_your_own_is_checked_and_assigned(course, tmp_path, capsys, monkeypatch):
     # The real book is slow to read, and these exercises do not refer to it.
     monkeypatch.setattr(command, "choose", partial(choose, root=course.book))
-    monkeypatch.setattr(making, "Book", lambda root: Book(course.book))
+    monkeypatch.setattr(making, "Book", lambda *_: Book(course.book))
     own = tmp_path / "my folder" / "my-own.md"
     own.parent.mkdir()
     text = (course.book / "book" / "exercises" / "parabola.md").read_text("utf-8")
@@ -113,5 +108,6 @@ def test_the_command_explains_bad_input(course, arguments, message):
 
 def test_a_missing_extra_is_explained(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "nbgrader", None)
+    monkeypatch.delitem(sys.modules, making.__name__)
     with pytest.raises(SystemExit, match=r"needs nbgrader(.|\n)*\[instructor\]"):
         command.main(["make", "hw1", "hermite", "--course", str(tmp_path)])

@@ -1,5 +1,6 @@
 """The whole path, from making an assignment to the CSV, for a class that does everything wrong."""
 
+import base64
 import subprocess
 import sys
 import unicodedata
@@ -9,9 +10,12 @@ import pytest
 from booktools.course.assignments.choosing import choose
 from booktools.course.assignments.making import make
 from booktools.course.folder import Assignment
+from booktools.course.platforms.archives import zipped
 from booktools.project import ROOT
+from tests.course.stand_in import replace_the_kernel
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
+PASTED = f"data:image/png;base64,{PIXEL}"
 UNRULY_TEXT = r"""By symmetry $\begin{aligned} a_1 &= \mathbb E[g f] \\ &= -a_1 \end{aligned}$.
 ![my working](attachment:page%201.png) ![elsewhere](missing.png) $\frac{$
 <script>document.title = "ran"</script> $\text{<img src=missing.png>}$"""
@@ -29,7 +33,27 @@ def snapshot(folder):
     return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in folder.rglob("*") if p.is_file()}
 
 
-def hand_in(course):
+def hand_in_what_needs_a_kernel(course):
+    folder, new = course.handed_in, course.notebook
+    new().solve(NOSY).add("__written", IN_IT + "raise ValueError(seen)").save(folder / "nosy.ipynb")
+
+    habits = "%pip install six\n%matplotlib widget\nimport my_helpers\nopen('data/a.csv')"
+    notebook = new().solve(f"{habits}\n{course.solution}")
+    notebook.add("__code", IN_IT + "noise = np.array([noise])")
+    own = {"hw/hw1.ipynb": bytes(notebook), "hw/my_helpers.py": b"x = 1", "hw/data/a.csv": b"1"}
+    (folder / "habits.zip").write_bytes(zipped(own))
+
+    loop = "import time\nnoise = rho + 3 * c * c\ndef residual(a):\n    while True:"
+    loop += " print('flood' * 10**4); time.sleep(0.1)"  # it spares the processor
+    new().solve(loop).save(folder / "endless loop.ipynb")
+    deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(999)"
+    crash = new().solve().add("title", "import os; os._exit(1)").add("__setup", "exit()")
+    for source in (deaf, "input()", IN_IT + "np.empty(2**33, bool)"):
+        crash.add("__code", source)
+    crash.save(folder / "crash.ipynb")
+
+
+def hand_in_the_rest(course):
     folder, new, right = course.handed_in, course.notebook, course.solution
     new().solve().save(folder / "Ada Lovelace.ipynb")
     new().solve().save(folder / "=1+1.ipynb")
@@ -56,17 +80,6 @@ def hand_in(course):
         cell.update(metadata={}, id="same")
     stripped.json["metadata"] = {}
     stripped.save(folder / "no metadata.ipynb")
-    new().solve(NOSY).add("__written", IN_IT + "raise ValueError(seen)").save(folder / "nosy.ipynb")
-
-    loop = "import time\nnoise = rho + 3 * c * c\ndef residual(a):\n    while True:"
-    loop += " print('flood' * 10**4); time.sleep(0.1)"  # it spares the processor
-    new().solve(loop).save(folder / "endless loop.ipynb")
-    deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(999)"
-    crash = new().solve().add("title", "import os; os._exit(1)").add("__setup", "exit()")
-    crash.add("__code", deaf).add("__code", "input()").add(
-        "__code", IN_IT + "np.empty(2**33, bool)"
-    )
-    crash.save(folder / "crash.ipynb")
 
     (folder / "corrupt.ipynb").write_bytes((folder / "untouched.ipynb").read_bytes()[:900])
     (folder / "empty.ipynb").touch()
@@ -81,16 +94,26 @@ def hand_in(course):
 
 
 @pytest.fixture(scope="module")
-def graded(new_course):
+def really_run(new_course):
     """Graded by the command itself, in a checkout that does not even have these exercises."""
     course = new_course()
-    hand_in(course)
-    course.before = snapshot(course.handed_in)
+    hand_in_what_needs_a_kernel(course)
     command = [sys.executable, "-m", "booktools.course", "grade", "hw1", course.handed_in]
-    options = ["--course", course.assignment.course, "--timeout", "6"]
+    options = ["--course", course.assignment.course, "--timeout", "4"]
     done = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr) == (0, "")
-    course.printed = done.stdout
+    assert "Warning" not in done.stdout
+    return course
+
+
+@pytest.fixture(scope="module")
+def graded(new_course):
+    course = new_course()
+    hand_in_the_rest(course)
+    course.before = snapshot(course.handed_in)
+    with pytest.MonkeyPatch.context() as patch:
+        replace_the_kernel(patch)
+        course.printed = course.grade()
     return course
 
 
@@ -103,6 +126,7 @@ def graded(new_course):
         ("'007", "4", ""),
         ("no metadata", "4", ""),
         ("two files", "4", ""),
+        ("habits", "4", ""),
         ("deleted", "4", ""),
         ("duplicated", "4", ""),
         ("edited tests", "2", "a check cell was edited"),
@@ -114,8 +138,8 @@ def graded(new_course):
         ("crash", "4", "ran out of memory" if sys.platform == "linux" else "parabola"),
     ],
 )
-def test_each_gets_a_fair_score(graded, student, total, note):
-    row = graded.rows()[student]
+def test_each_gets_a_fair_score(graded, really_run, student, total, note):
+    row = (graded.rows() | really_run.rows())[student]
     assert (row["total"], row["out_of"], row["status"]) == (total, "6", "to mark")
     assert (row["parabola"], row["even-link"]) == (total, "")
     assert note in row["notes"] if note else row["notes"].partition("Identical to")[0] == ""
@@ -147,13 +171,13 @@ def test_an_untouched_notebook_earns_nothing_and_needs_no_marking(graded):
 
 
 def test_everyone_has_one_row_and_one_page(graded):
-    assert len(graded.rows()) == len(list((graded.out / "feedback").iterdir())) == 21
+    assert len(graded.rows()) == len(list((graded.out / "feedback").iterdir())) == 18
 
 
 def test_what_remains_to_mark_is_shown(graded):
-    assert "Left to mark by hand: even-link (17), parabola (5)" in graded.printed
+    assert "Left to mark by hand: even-link (14), parabola (5)" in graded.printed
     assert "Warning" not in graded.printed
-    assert len(graded.rows("marks.csv")) == 17
+    assert len(graded.rows("marks.csv")) == 14
     page = (graded.out / "marking.html").read_text("utf-8")
     for text in ("Uses the symmetry of the Gaussian", "Schwarz", "By symmetry.", "QED"):
         assert text in page
@@ -163,10 +187,12 @@ def test_submissions_are_not_modified(graded):
     assert snapshot(graded.handed_in) == graded.before
 
 
-def test_feedback_names_the_mistake_and_reveals_nothing(graded):
-    pages = {p.stem: p.read_text("utf-8") for p in (graded.out / "feedback").iterdir()}
+def test_feedback_names_the_mistake_and_reveals_nothing(graded, really_run):
+    paths = [*graded.out.glob("feedback/*"), *really_run.out.glob("feedback/*")]
+    pages = {path.stem: path.read_text("utf-8") for path in paths}
     assert "The constant mode is missing" in pages["edited tests"]
     assert "raises an error in a further one" in pages["nosy"]
+    assert "-1.0, 0.5" in really_run.page()  # the marker sees what the code printed
     key = graded.assignment.key.read_text("utf-8")
     for secret in ("-1.0, 0.5", "np.square", "7.05", "Schwarz", "symmetry of the G", "require("):
         assert secret in key
@@ -183,4 +209,23 @@ def test_pages_show_maths_and_pictures_and_fetch_nothing(graded, browser, name):
     assert page.locator(".answer math mtable").count() == 1
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1]
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.close()
+
+
+def test_pictures_reach_the_marker_and_no_file_runs_a_script(course, browser):
+    text = f'![a]({PASTED}) <img width="9" src="{PASTED}"> ![b](my%20scan.png)'
+    notebook = course.notebook().solve(text=text).add("__written", "Image('lost.png')")
+    notebook.cells[-1]["outputs"] = [{"data": {"image/png": PIXEL}}]
+    script = b"<script>document.title = 'ran'</script>"
+    scan = base64.b64decode(PIXEL)
+    course.hand_in({"Ada/a.ipynb": notebook, "Ada/my scan.png": scan, "Ada/more.html": script})
+    course.grade()
+    page = browser.new_page()
+    for name, pictures in [("feedback/Ada.html", 3), ("marking.html", 5)]:
+        page.goto((course.out / name).as_uri())
+        widths = "Promise.all([...document.images].map(i => i.decode().then(() => i.naturalWidth)))"
+        assert page.evaluate(widths) == [1] * pictures
+    page.get_by_role("link", name="more.html").click()
+    page.wait_for_url("**/more.html")
+    assert page.title() == ""
     page.close()

@@ -14,10 +14,11 @@ from booktools.course.folder import CourseError
 from booktools.course.people import Register
 from booktools.course.platforms import archives
 from booktools.course.platforms.downloads import gather
+from booktools.course.running import submissions
 from booktools.course.running.submissions import submissions_of
 
 # The first two share a name, the third is late, and the last hands nothing in.
-NAMES = ["Alex Kim", "Alex Kim", "Zoë Núñez", *(f"Student No{i}" for i in range(57)), "Ab Sent"]
+NAMES = ["Alex Kim", "Alex Kim", "Zoë Núñez", *(f"Student No{i}" for i in range(9)), "Ab Sent"]
 CANVAS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Quiz (7)", "HW 1 (8)"]
 MOODLE = ["Identifier", "Full name", "Status", "Grade", "Maximum Grade", "Last modified (grade)"]
 
@@ -41,7 +42,7 @@ def canvas(work):
 
 def moodle(work):
     files = {f"{NAMES[i]}_{1000 + i}_assignsubmission_file/a.ipynb": w for i, w in enumerate(work)}
-    status = ["Submitted for grading" + " - 2 hours late" * (i == 2) for i in range(61)]
+    status = ["Submitted for grading" + " - 2 hours late" * (i == 2) for i in range(13)]
     rows = [
         [f"Participant {1000 + i}", n, status[i], "", "10.00", "-"] for i, n in enumerate(NAMES)
     ]
@@ -51,7 +52,7 @@ def moodle(work):
 def gradescope(work):
     """With the gradebook in Canvas, which knows the same students by their SIS ids."""
     files = {f"assignment_9_export/submission_{i}/hw1.ipynb": w for i, w in enumerate(work)}
-    people = [{":name": name, ":sid": f"0{i}", ":email": None} for i, name in enumerate(NAMES[:60])]
+    people = [{":name": name, ":sid": f"0{i}", ":email": None} for i, name in enumerate(NAMES[:12])]
     index = {f"submission_{i}": {":submitters": [person]} for i, person in enumerate(people)}
     files["assignment_9_export/submission_metadata.yml"] = yaml.dump(index).encode()
     return files, canvas_roster()
@@ -68,30 +69,30 @@ def read(path):
 
 
 @pytest.mark.parametrize("platform", [canvas, moodle, gradescope])
-def test_a_class_of_sixty_with_a_correction_half_way(course, platform, tmp_path):
+def test_a_class_of_twelve_with_a_correction_half_way(course, platform, tmp_path):
     codes = [course.solution, course.solution.replace("rho + ", ""), "noise = 0"]
-    work = [course.notebook().solve(codes[i % 3], f"Proof {i}") for i in range(60)]
+    work = [course.notebook().solve(codes[i % 3], f"Proof {i}") for i in range(12)]
     files, roster = platform(work)
     download = course.hand_in(files, "download.zip")
     course.grade(download, roster=write(tmp_path / "roster.csv", roster))
     rows = {row["id"]: row for row in course.rows().values()}
-    assert (len(rows), rows["1060"]["status"]) == (61, "absent")
+    assert (len(rows), rows["1012"]["status"]) == (13, "absent")
     assert [i for i, row in rows.items() if row.get("late")] == ["1002"] * (platform != gradescope)
-    assert [row["student"] for row in rows.values() if row["notes"]] == [rows["1060"]["student"]]
+    assert [row["student"] for row in rows.values() if row["notes"]] == [rows["1012"]["student"]]
 
     blank = read(course.out / "marks.csv")
     marked = [list((row | {"mark": int(row["id"]) % 2}).values()) for row in blank]
-    write(course.out / "marks_one.csv", [list(blank[0]), *marked[:30]])
+    write(course.out / "marks_one.csv", [list(blank[0]), *marked[:6]])
     course.remake(("noise = rho + r", "noise = r"), ("assert np.isclose(noise, library)", "pass"))
     course.command("correct", accept_both="parabola", apply=True)
-    write(course.out / "marks_two.csv", [list(blank[0]), *marked[30:]])
+    write(course.out / "marks_two.csv", [list(blank[0]), *marked[6:]])
     printed = course.grade(download)
     assert (
-        re.findall(r"(\d)\. \w+-(\S+) holds 60 of 61 students.\n +Missing \(absent\): ", printed)
+        re.findall(r"(\d)\. \w+-(\S+) holds 12 of 13 students.\n +Missing \(absent\): ", printed)
         == [("1", "grades.csv"), ("2", "feedback.zip")][: 1 if platform == gradescope else 2]
     )
 
-    out_of_ten = {1000 + i: round(([4, 4, 0][i % 3] + i % 2) * 10 / 6, 2) for i in range(60)}
+    out_of_ten = {1000 + i: round(([4, 4, 0][i % 3] + i % 2) * 10 / 6, 2) for i in range(12)}
     upload = course.out / "upload"
     if platform == moodle:
         table = read(upload / "moodle-grades.csv")
@@ -106,7 +107,7 @@ def test_a_class_of_sixty_with_a_correction_half_way(course, platform, tmp_path)
     if platform == canvas:
         bundle = zipfile.ZipFile(upload / "canvas-feedback.zip")
         feedback = nbformat.reads(bundle.read("KimAlex_1001_5001_feedback.ipynb").decode(), 4)
-        assert (len(bundle.namelist()), "5 of 6" in feedback.cells[0].source) == (60, True)
+        assert (len(bundle.namelist()), "5 of 6" in feedback.cells[0].source) == (12, True)
 
 
 def found(course, *downloads):
@@ -233,7 +234,10 @@ def test_strangers_and_namesakes_are_reported_and_kept_out_of_the_upload(course,
     course.hand_in(
         dict.fromkeys(["Alex Kim.ipynb", "b@x.org.ipynb", "Cy.ipynb"], course.notebook())
     )
-    printed = course.grade(roster=write(tmp_path / "roster.csv", [header, *people]))
+    printed = course.grade(
+        roster=write(tmp_path / "roster.csv", [header, *people, ["Total", "", 6]])
+    )
+    assert "Total" not in course.rows()
     assert printed.count("Not on the roster") == 2
     assert [list(row.values()) for row in read(course.out / "upload" / "gradebook-grades.csv")] == [
         ["Bo Li", "3", "b@x.org", "0"]
@@ -261,25 +265,27 @@ def test_marks_under_the_name_of_a_canvas_file_still_count(course):
     [
         ({"../up.ipynb": b""}, "leads outside it"),
         ({"C:\\a.ipynb": b""}, "leads outside it"),
-        ({f"{i}": b"" for i in range(archives.MOST_FILES + 1)}, "holds over 20,000 files"),
+        (dict.fromkeys("abcd", b""), "holds over 3 files"),
         ({"submission_metadata.yml": b"[", "a": b""}, "does not list the submitters"),
     ],
 )
-def test_a_bad_archive_is_refused(course, files, message):
+def test_a_bad_archive_is_refused(course, monkeypatch, files, message):
+    monkeypatch.setattr(archives, "MOST_FILES", 3)
     with pytest.raises(CourseError, match=message):
         found(course, ("bad.zip", files))
 
 
-def test_a_students_archive_that_unpacks_too_far_is_not_opened(course):
-    large = course.hand_in({"zeros": bytes(archives.LARGEST_FILE + 1)}, "large.zip").read_bytes()
-    assert "or 100 MB" in found(course, ("class", {"Ada.zip": large}))["Ada"].refusal
+def test_a_students_archive_that_unpacks_too_far_is_not_opened(course, monkeypatch):
+    monkeypatch.setattr(submissions, "LARGEST_FILE", 2**20)
+    large = course.hand_in({"zeros": bytes(2**20 + 1)}, "large.zip").read_bytes()
+    assert "or 1 MB" in found(course, ("class", {"Ada.zip": large}))["Ada"].refusal
 
 
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
         (canvas_roster(), {"column": "Homework"}, r"give --column one of 'Quiz \(7\)'"),
-        (canvas_roster() + canvas_roster()[-1:], {}, "has 2 rows for 1060"),
+        (canvas_roster() + canvas_roster()[-1:], {}, "has 2 rows for 1012"),
         ([CANVAS, ["Li, Bo", "1.2E+11"]], {}, "line 2: Li, Bo has no id"),
         ([["Kennzeichen", "Vollständiger Name"]], {}, "switch the platform to English"),
         ([[*MOODLE[:4], "Scale", MOODLE[5]], ["Participant 1", "Bo"]], {}, "on a scale"),

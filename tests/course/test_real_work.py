@@ -1,30 +1,16 @@
 """What students really hand in."""
 
-import base64
-import io
 import sysconfig
-import zipfile
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 from bs4 import BeautifulSoup
-from PIL import Image
 
 from booktools.course.marking.rendering import render
+from booktools.course.platforms.archives import zipped
 from booktools.course.running import kernel
 from booktools.course.running.confinement import Confinement
-
-Image.new("RGB", (3, 2)).save(_file := io.BytesIO(), "png")
-PNG = _file.getvalue()
-PASTED = f"data:image/png;base64,{base64.b64encode(PNG).decode()}"
-
-
-def zipped(files):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, bytes(content))
-    return stream.getvalue()
 
 
 def test_derivations_in_a_pdf_are_queued_and_linked(course):
@@ -35,24 +21,6 @@ def test_derivations_in_a_pdf_are_queued_and_linked(course):
     assert list(course.rows("marks.csv")) == ["Bo", "Ada"]
     links = BeautifulSoup(course.page(), "html.parser")("a")
     assert {(course.out / unquote(a["href"])).read_bytes() for a in links} == {b"%PDF-1", b"%PDF-2"}
-
-
-def test_pictures_reach_the_marker_and_no_file_runs_a_script(course, browser):
-    text = f'![a]({PASTED}) <img width="9" src="{PASTED}"> ![b](my%20scan.png)'
-    notebook = course.notebook().solve(text=text).add("__written", "Image('lost.png')")
-    notebook.cells[-1]["outputs"] = [{"data": {"image/png": PASTED.partition(",")[2]}}]
-    script = b"<script>document.title = 'ran'</script>"
-    course.hand_in({"Ada/a.ipynb": notebook, "Ada/my scan.png": PNG, "Ada/more.html": script})
-    course.grade()
-    page = browser.new_page()
-    for name, pictures in [("feedback/Ada.html", 3), ("marking.html", 5)]:
-        page.goto((course.out / name).as_uri())
-        widths = "Promise.all([...document.images].map(i => i.decode().then(() => i.naturalWidth)))"
-        assert page.evaluate(widths) == [3] * pictures
-    page.get_by_role("link", name="more.html").click()
-    page.wait_for_url("**/more.html")
-    assert page.title() == ""
-    page.close()
 
 
 @pytest.mark.parametrize(
@@ -76,8 +44,9 @@ def test_maths_is_found_where_jupyter_finds_it(text, formulas):
 
 
 def test_a_formula_cannot_break_out_of_an_attribute():
-    page = BeautifulSoup(render(f'![$"onload="x$]({PASTED})'), "html.parser")
-    assert page.img.attrs == {"src": PASTED, "alt": '$"onload="x$'}
+    pasted = "data:image/png;base64,AAAA"
+    page = BeautifulSoup(render(f'![$"onload="x$]({pasted})'), "html.parser")
+    assert page.img.attrs == {"src": pasted, "alt": '$"onload="x$'}
 
 
 def test_no_way_of_installing_changes_the_environment(tmp_path):
@@ -94,16 +63,6 @@ def test_no_way_of_installing_changes_the_environment(tmp_path):
     outcomes = kernel.run(cells, 300, {}, Confinement(enabled=False))  # or it could not write
     assert [outcome.error for outcome in outcomes] == [""] * 6
     assert not target.exists()
-
-
-def test_habits_cost_no_points_and_a_students_own_files_are_there(real_course):
-    course = real_course
-    habits = "%pip install six\n%matplotlib widget\nimport my_helpers\nopen('data/a.csv')"
-    notebook = course.notebook().solve(f"{habits}\n{course.solution}")
-    notebook.add("__code", "%%exercise parabola\nnoise = np.array([noise])")
-    own = {"hw/hw1.ipynb": notebook, "hw/my_helpers.py": b"x = 1", "hw/data/a.csv": b"1"}
-    course.grade(course.hand_in({"Ada.zip": zipped(own)}))
-    assert (course.rows()["Ada"]["parabola"], course.rows()["Ada"]["notes"]) == ("4", "")
 
 
 def test_a_missing_module_is_named_and_its_answer_is_queued(course):

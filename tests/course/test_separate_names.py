@@ -12,8 +12,10 @@ from booktools.course.folder import Assignment
 from booktools.course.running import kernel
 from booktools.course.running.confinement import Confinement
 from booktools.course.running.scoring import score
+from booktools.course.running.submissions import Submission
 from booktools.exercises.loader import load
 from booktools.exercises.verify import draw
+from tests.course.stand_in import run_here
 
 FIRST, SECOND = "taylor-slope-flaw", "leaky-relu-noise"  # both have an answer called a1
 ONE, TWO = (draw(load(name), "1").answer_code for name in (FIRST, SECOND))
@@ -27,10 +29,6 @@ def assignment(tmp_path_factory):
     return assignment
 
 
-def run(sources):
-    return kernel.run(sources, 300, {}, Confinement())
-
-
 def answered(assignment, first, second):
     """The handout, with each answer's cell replaced by the first of a list, and the rest added."""
     notebook, cells = json.loads(assignment.release.read_text("utf-8")), []
@@ -42,12 +40,17 @@ def answered(assignment, first, second):
     return notebook | {"cells": cells}
 
 
-def test_an_answer_stays_right_after_the_next_question(assignment):
-    cells = answered(assignment, [IN_ONE + ONE], [IN_TWO + TWO])["cells"]
-    code = [cell["source"] for cell in cells if cell["cell_type"] == "code"]
-    checks = [source for source in code if "check_answers" in source]
-    again = run(code + checks)[len(code) :]
-    assert {outcome.text[0] for outcome in again} == {"✓"}
+def code_of(notebook):
+    return [cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code"]
+
+
+def test_the_handout_runs_and_an_answer_stays_right_after_the_next_question(assignment):
+    blank = code_of(answered(assignment, [None], [None]))
+    done = code_of(answered(assignment, [IN_ONE + ONE], [IN_TWO + TWO]))
+    checks = [source for source in done if "check_answers" in source]
+    outcomes = kernel.run(blank + done + checks, 300, {}, Confinement())
+    assert sum("not answered yet" in outcome.text for outcome in outcomes) == len(checks) > 2
+    assert {outcome.text[0] for outcome in outcomes[-len(checks) :]} == {"✓"}
 
 
 @pytest.mark.parametrize(
@@ -60,8 +63,8 @@ def test_an_answer_stays_right_after_the_next_question(assignment):
     ],
     ids=["a clash", "an experiment", "no line and a wrong one", "something above the line"],
 )
-@pytest.mark.usefixtures("no_kernel")
 def test_right_answers_earn_every_point(assignment, first, second):
     key = read_key(assignment)
-    result = score(cells_of(answered(assignment, first, second), key), key, run)
+    submission = Submission(cells=cells_of(answered(assignment, first, second), key))
+    result = score(submission, key, {}, run_here)
     assert {a.message for each in result.responses.values() for a in each.answers} == {"correct."}

@@ -85,18 +85,17 @@ def keys_for(key: Key, version: int, rulings: Rulings) -> list[Key]:
     ]
 
 
-def amend(assignment: Assignment, key: Key, changes: Mapping[str, Sequence[str]]) -> Rulings:
-    """The saved rulings after `changes`, which lists exercises under `VOID`, `BOTH` and "undo"."""
+def amend(assignment: Assignment, key: Key, changes: Sequence[tuple[str, str]]) -> Rulings:
+    """The saved rulings after `changes`, each of which is `VOID`, `BOTH` or "undo", and an id."""
     path, ids = assignment.rulings, [question.id for question in key.questions]
     amended = read_json(path).get("rulings") if path.exists() else {}
     if not isinstance(amended, dict) or any(r not in (VOID, BOTH) for r in amended.values()):
         raise CourseError(f"{path} is damaged; delete it, and make the rulings again.")
-    named = [name for names in changes.values() for name in names]
-    for ruling, name in ((ruling, name) for ruling, names in changes.items() for name in names):
+    for ruling, name in changes:
         if name not in ids:
             known = difflib.get_close_matches(name, ids) or ids
             raise CourseError(f"--{ruling} is {name!r}; {key.name} has {', '.join(known)}.")
-        if named.count(name) > 1:
+        if sum(name == other for _, other in changes) > 1:
             raise CourseError(f"{name} is named twice; give it one ruling.")
         asked = filter(None, (version.question(name) for version in key.versions))
         if ruling == BOTH and all(len(answers_to(question, key)) == 1 for question in asked):

@@ -47,6 +47,17 @@ class Question:
     def having(self, role: Role) -> list[KeyCell]:
         return [cell for cell in self.cells if cell.role == role]
 
+    @property
+    def statement(self) -> str:
+        """Without its heading and its hint."""
+        return self.having("question")[0].released.partition("\n")[2].partition("<details>")[0]
+
+    @property
+    def scheme(self) -> tuple[str, str]:
+        """The solution and the rubric."""
+        text = re.sub(r"=== \w+ MARK SCHEME ===", "", self.having("scheme")[0].source)
+        return text.partition("**Rubric**")[::2]
+
     @cached_property
     def parts(self) -> dict[str, float]:
         """The points of the parts that it has: ``code`` is checked, ``written`` marked by hand."""
@@ -79,8 +90,12 @@ class Key:
         return next((question for question in self.questions if question.id == name), None)
 
     @property
+    def parts(self) -> list[tuple[Question, str]]:
+        return [(question, part) for question in self.questions for part in question.parts]
+
+    @property
     def points(self) -> float:
-        return sum(sum(question.parts.values()) for question in self.questions)
+        return sum(question.parts[part] for question, part in self.parts)
 
 
 def _about(notebook: dict[str, Any], path: Path) -> dict[str, Any]:

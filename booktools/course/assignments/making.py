@@ -1,7 +1,6 @@
 """Make an assignment: write the key, and let nbgrader strip it down to the student's notebook."""
 
 import contextlib
-import copy
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
@@ -38,7 +37,9 @@ from booktools.notebooks.markdown import Converter
 from booktools.project import ROOT
 from booktools.site.repository import find_repository
 
-_PRIVATE = b"/course.json\n/source/\n/grades/\n"
+_PRIVATE = (
+    b"# Keys and grades must not reach a public repository.\n/course.json\n/source/\n/grades/\n"
+)
 _INSTRUCTIONS = """\
 This assignment is worth {points} points, and should take about {minutes} minutes. It goes with \
 the book *{book}*, to which the numbers of chapters and equations refer. The values in its \
@@ -113,14 +114,13 @@ def _cells(variant: Variant, number: int, converter: Converter, hints: bool) -> 
 
 
 def _release(key: NotebookNode) -> NotebookNode:
-    notebook = copy.deepcopy(key)
+    notebook = nbformat.from_dict(key)  # a deep copy
     for step in (
         preprocessors.LockCells(),
         preprocessors.ClearSolutions(code_stub={"python": ""}, text_stub=WRITE_HERE),
         preprocessors.ClearHiddenTests(),
         preprocessors.ClearMarkScheme(),
         preprocessors.ComputeChecksums(),
-        preprocessors.CheckCellMetadata(),
     ):
         for cell in notebook.cells:
             cell.source = cell.source.strip()
@@ -131,32 +131,32 @@ def _release(key: NotebookNode) -> NotebookNode:
 def _variant(exercise: Exercise, seed: str, earlier: Key | None) -> Variant:
     """With the numbers that students already have, if the exercise still allows them."""
     values = question.values if earlier and (question := earlier.question(exercise.id)) else {}
-    allowed = {p.name for p in exercise.parameters if values.get(p.name) in p.others}
-    if values and allowed == set(values) and len(allowed) == len(exercise.parameters):
+    allowed = {p.name: p.others for p in exercise.parameters}
+    if values and values.keys() == allowed.keys() and all(values[n] in allowed[n] for n in values):
         return Variant(exercise, values)
     return draw(exercise, seed)
 
 
-def check(exercise: Exercise, root: Path = ROOT) -> None:
+def check(exercise: Exercise) -> None:
     """Raise an error unless the exercise behaves as it declares, and can go in a notebook."""
     verify(exercise, "012")
-    _cells(Variant.of_book(exercise), 1, Converter(Book(root)), hints=True)
+    _cells(Variant.of_book(exercise), 1, Converter(Book()), hints=True)
+    print(f"ok  {exercise.id}: {exercise.points} points, {exercise.manual_points} by hand")
 
 
-def print_consequences(assignment: Assignment) -> None:
-    """What the last replacement of the key means for the copies that students have."""
+def _print_consequences(assignment: Assignment, before: Key) -> None:
+    """What the replacement of the key means for the copies that students have."""
     key = read_history(assignment)
-    for before in key.earlier[:1]:
-        print(f"Copies handed out earlier stay gradable. Their keys: {assignment.history}")
-        for question in (q for q in before.questions if not key.question(q.id)):
-            print(f"{question.id} no longer counts.")
-        for question in key.questions:
-            if (asked := before.question(question.id)) is None:
-                print(f"{question.id} is not in those copies; mark it by hand for them.")
-            elif answers_to(asked, key)[0] is not question:
-                print(f"{question.id} has new numbers or names; they keep their old tests.")
-        if (assignment.grades / "grades.csv").exists():
-            print(f"To see which scores will change: correct {assignment.name}")
+    print(f"Copies handed out earlier stay gradable. Their keys: {assignment.history}")
+    for question in (q for q in before.questions if not key.question(q.id)):
+        print(f"{question.id} no longer counts.")
+    for question in key.questions:
+        if (asked := before.question(question.id)) is None:
+            print(f"{question.id} is not in those copies; mark it by hand for them.")
+        elif answers_to(asked, key)[0] is not question:
+            print(f"{question.id} has new numbers or names; they keep their old tests.")
+    if (assignment.grades / "grades.csv").exists():
+        print(f"To see which scores will change: correct {assignment.name}")
 
 
 def make(
@@ -182,8 +182,9 @@ def make(
     book = Book(root)
     converter = Converter(book)
     code = digest(str([assignment.name, *((v.exercise.id, v.values) for v in variants)]))
+    points = sum(exercise.points for exercise in exercises)
     instructions = _INSTRUCTIONS.format(
-        points=sum(exercise.points for exercise in exercises),
+        points=points,
         minutes=sum(exercise.minutes for exercise in exercises),
         book=book.title,
         install=how_to_install(getattr(find_repository(root), "url", None)),
@@ -213,12 +214,15 @@ def make(
     if not assignment.settings.exists():
         write_json(assignment.settings, {"seed": seed})
         if not (ignore := assignment.course / ".gitignore").exists():
-            write(ignore, b"# Keys and grades must not reach a public repository.\n" + _PRIVATE)
-    files = {
-        assignment.key: nbformat.writes(key).encode(),
-        assignment.release: nbformat.writes(release).encode(),
-    }
-    if any(path.exists() and path.read_bytes() != content for path, content in files.items()):
+            write(ignore, _PRIVATE)
+    files = {assignment.key: nbformat.writes(key), assignment.release: nbformat.writes(release)}
+    if any(path.exists() and path.read_bytes() != text.encode() for path, text in files.items()):
         keep_a_copy(assignment)
-    for path, content in files.items():
-        write(path, content)
+    for path, text in files.items():
+        write(path, text.encode())
+    print(
+        f"{points} points, of which {sum(e.manual_points for e in exercises)} are marked by hand."
+    )
+    print(f"Give students: {assignment.release}\nKeep private:  {assignment.key}")
+    if earlier:
+        _print_consequences(assignment, earlier)

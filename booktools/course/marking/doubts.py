@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from importlib.util import find_spec
 
 from booktools.course.assignments.cells import Cell, bare
 from booktools.course.assignments.key import Key, Question
-from booktools.course.running.scoring import Result
 from booktools.course.running.submissions import Submission
 from icl_lib.feedback.verdicts import UNANSWERED
 
@@ -17,9 +16,6 @@ _DEFINITION = re.compile(
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import |import +([\w., ]+))", re.MULTILINE)
 _HARMLESS = ("", "NotImplementedError")  # a stub raises that
-
-Copies = Sequence[tuple[Submission, Result]]
-"""A student's notebooks, the one that is graded first."""
 
 
 def missing_modules(submission: Submission) -> list[str]:
@@ -45,47 +41,47 @@ def _may_be_prose(cell: Cell, key: Key) -> bool:
     return not is_answer or any(re.search(r"[#'\"]", line) for line in added)
 
 
-def _about_code(question: Question, key: Key, copies: Copies, work: Sequence[Cell]) -> str:
+def _about_code(question: Question, key: Key, copies: list[Submission], work: list[Cell]) -> str:
     """Why an answer that failed may be right after all, if it may."""
-    (submission, result), *others = copies
-    response, setup = result.response(question.id), question.having("setup")
+    graded, *others = copies
+    response, setup = graded.response(question.id), question.having("setup")
     asked, code = response.passed | response.failed, [step.source for step in response.code]
-    for other, its_result in others:
-        if right := response.failed & its_result.response(question.id).passed:
+    for other in others:
+        if right := response.failed & other.response(question.id).passed:
             return f"{min(right)} is right in {other.file}, which was handed in too."
     if any(step.outcome.error not in _HARMLESS for step in response.code):
         return "A cell stopped early, perhaps before a right answer."
-    here, times = set(_defined(code)), _defined(cell.source for cell in submission.work)
+    here, times = set(_defined(code)), _defined(cell.source for cell in graded.work)
     for name in sorted(response.failed):
         # One definition is expected here, and one wherever that name is a right answer.
-        if times[name] > (name in here) + sum(name in r.passed for r in result.responses.values()):
+        if times[name] > (name in here) + sum(name in r.passed for r in graded.responses.values()):
             return f"{name} is set more than once, or outside this question's code."
     used = {word for source in code for word in re.findall(r"\w+", bare(source))}
     own = here | asked | set(_defined(cell.source for cell in setup))
     if borrowed := used.intersection(_defined(cell.source for cell in work)) - own:
         return f"The code uses {min(borrowed)}, which is set outside this question."
     essays = (q for q in key.questions if "written" in q.parts and q is not question)
-    accounted_for = {cell.source for q in essays for cell in result.response(q.id).written}
+    accounted_for = {cell.source for q in essays for cell in graded.response(q.id).written}
     in_words = any(not cell.is_code and cell.source not in accounted_for for cell in work)
     unset = (response.failed - here) | {a.name for a in response.answers if a.message == UNANSWERED}
     if unset and (in_words or here - asked or others):
         return f"{min(unset)} is not set, but may be given in words or under another name."
-    return "The answer may be in another file that was handed in." if submission.beside else ""
+    return "The answer may be in another file that was handed in." if graded.beside else ""
 
 
 def find_doubts(
-    key: Key, copies: Copies, work: Sequence[Cell], broken: Collection[str]
+    key: Key, copies: list[Submission], work: list[Cell], broken: Collection[str]
 ) -> dict[tuple[str, str], str]:
     """The reasons for showing a part to a marker, by exercise and part.
 
-    `work` has the student's own cells from all the copies, and `broken` names the questions that
-    the key itself fails.
+    The first of a student's `copies` is the one that is graded, and `work` has their own cells from
+    all. `broken` names the questions that the key itself fails.
     """
-    (submission, result), doubts = copies[0], {}
-    errors = {step.outcome.error for each in result.responses.values() for step in each.code}
+    submission, doubts = copies[0], {}
+    errors = {step.outcome.error for each in submission.responses.values() for step in each.code}
     wrote = submission.beside or "SyntaxError" in errors or any(_may_be_prose(c, key) for c in work)
     for question in key.questions:
-        response = result.response(question.id)
+        response = submission.response(question.id)
         if wrote and not response.written and not submission.refusal:
             doubts[question.id, "written"] = "There is no text here, but there may be elsewhere."
         if response.failed:

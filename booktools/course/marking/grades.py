@@ -1,68 +1,68 @@
 """A student's grade: the automatic scores together with the markers' marks."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 from booktools.course import sheets
 from booktools.course.assignments.key import Key, Question
-from booktools.course.marking.doubts import Copies, find_doubts, missing_modules
+from booktools.course.marking.doubts import find_doubts, missing_modules
 from booktools.course.marking.marks import ADJUSTMENTS, Mark
 from booktools.course.people import Person
-from booktools.course.running.scoring import Response
+from booktools.course.running.submissions import Submission
 
 
+@dataclass(eq=False)
 class Grade:
-    """That of a student's latest notebook or, if their order is not known, of the best.
+    """That of a student's latest notebook or, if their order is not known, of the best."""
 
-    Args:
-        key: With only the questions that count.
-        student: The name to show for `person`.
-        marks: By exercise and part.
-        broken: The questions that the key itself fails.
-    """
+    key: Key  # with only the questions that count
+    person: Person
+    student: str  # the name to show
+    copies: list[Submission]
+    marks: Mapping[tuple[str, str], Mark]  # by exercise and part
+    broken: Collection[str]  # the questions that the key itself fails
 
-    def __init__(
-        self,
-        key: Key,
-        person: Person,
-        student: str,
-        copies: Copies,
-        marks: Mapping[tuple[str, str], Mark],
-        broken: Collection[str],
-    ) -> None:
-        self.key, self.person, self.student, self.marks = key, person, student, marks
-        self.copies = sorted(
-            copies, key=lambda c: (c[0].order, c[1].earned, len(c[0].work)), reverse=True
-        )
-        self.submission, self.result = self.copies[0]
-        self.work = list({c.source: c for copy, _ in self.copies for c in copy.work}.values())
-        self.doubts = find_doubts(key, self.copies, self.work, broken)
+    def __post_init__(self) -> None:
+        self.copies.sort(key=lambda copy: (copy.order, copy.earned, len(copy.work)), reverse=True)
+        self.submission = self.copies[0]
+        self.work = list({c.source: c for copy in self.copies for c in copy.work}.values())
+        self.doubts = find_doubts(self.key, self.copies, self.work, self.broken)
         self.warnings: list[str] = []  # unlike the notes, these are for the instructor alone
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         own, key = self.submission, self.key.versions[self.submission.version]
         if own.refusal:
             return [f"{'Not graded' if self.total is None else 'Marked by hand'}: {own.refusal}."]
-        notes = [*own.notes, *self.result.notes]
+        notes = list(own.notes)
         for known in (key.cells[cell.name] for cell in own.work if cell.name):
             if known.role in ("setup", "check"):
                 notes.append(f"{known.exercise}: a {known.role} cell was edited, and was put back.")
         if (count := len(self.copies)) > 1:
-            dated = own.order > self.copies[1][0].order
+            dated = own.order > self.copies[1].order
             why = "is the latest with work in it" if dated else "scores best"
             notes.append(f"Of {count} notebooks, {own.file} {why}, and was graded.")
         if modules := ", ".join(missing_modules(own)):
             notes.append(f"Not installed, and not handed in: {modules}.")
-        for question in (q for q in self.key.questions if q.id not in self.result.responses):
+        for question in (q for q in self.key.questions if q.id not in own.responses):
             notes.append(f"{question.id}: this copy was handed out without the question.")
         return list(dict.fromkeys(notes))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the student is told of the whole assignment."""
+        withdrawn = [name for name in self.submission.responses if not self.key.question(name)]
+        remarks = self.notes + [
+            f"{name} was withdrawn, and counts for nobody." for name in withdrawn
+        ]
+        for kind, points, comment in self._adjustments:
+            remarks.append(f"{kind.capitalize()}: {points:+g}. {comment}")
+        return remarks
 
     def asked(self, question: Question) -> Question:
         """The question as the student's copy has it."""
         return self.key.versions[self.submission.version].question(question.id) or question
-
-    def response(self, question: Question) -> Response:
-        return self.result.response(question.id)
 
     def mark(self, question: Question, part: str) -> Mark:
         return self.marks.get((question.id, part), Mark())
@@ -72,7 +72,7 @@ class Grade:
             return True
         if self.submission.refusal:
             return bool(self.submission.others) or self._is_marked
-        if (response := self.result.responses.get(question.id)) is None:
+        if (response := self.submission.responses.get(question.id)) is None:
             return True
         if part == "written":
             return bool(response.written or response.code)
@@ -85,7 +85,7 @@ class Grade:
         """None while it waits for a mark, unless the tests have given it a score meanwhile."""
         if (entered := self.mark(question, part).points) is not None:
             return entered
-        response = self.response(question)
+        response = self.submission.response(question.id)
         possible = sum(answer.points for answer in response.answers)  # an earlier key's may differ
         if part == "code" and possible:
             return question.parts[part] * response.earned / possible
@@ -94,25 +94,30 @@ class Grade:
     def subtotal(self, question: Question) -> float:
         return sum(self.score(question, part) or 0 for part in question.parts)
 
+    def heading(self, question: Question) -> str:
+        possible = sum(question.parts.values())
+        return f"{question.title}: {sheets.out_of(self.subtotal(question), possible)}"
+
     @property
-    def adjustments(self) -> list[tuple[str, Mark]]:
-        """Each penalty and bonus, after its kind."""
-        return [(part, mark) for (_, part), mark in self.marks.items() if part in ADJUSTMENTS]
+    def _adjustments(self) -> list[tuple[str, float, str]]:
+        """The kind, the signed points and the comment of each penalty and bonus."""
+        own = ((part, mark) for (_, part), mark in self.marks.items() if part in ADJUSTMENTS)
+        return [(kind, ADJUSTMENTS[kind] * m.points, m.comment) for kind, m in own if m.points]
 
     @property
     def adjustment(self) -> float:
-        return sum(ADJUSTMENTS[kind] * (mark.points or 0) for kind, mark in self.adjustments)
+        return sum(points for _, points, _ in self._adjustments)
 
-    @property
+    @cached_property
     def unmarked(self) -> list[Question]:
         return [q for q in self.key.questions if any(self.waits(q, part) for part in q.parts)]
 
     @property
     def _is_marked(self) -> bool:
-        marks = (self.mark(q, part) for q in self.key.questions for part in q.parts)
+        marks = (self.mark(q, part) for q, part in self.key.parts)
         return any(mark.points is not None or mark.dispute for mark in marks)
 
-    @property
+    @cached_property
     def total(self) -> float | None:
         """None, and not zero, if no notebook was run and nothing has been marked."""
         if self.submission.refusal and not self._is_marked:
@@ -123,7 +128,7 @@ class Grade:
     def status(self) -> str:
         if self.total is None:
             return "absent" if self.person.enrolled and not self.submission.file else "not graded"
-        disputed = any(mark.dispute for _, mark in self.adjustments)
+        disputed = any(m.dispute for (_, part), m in self.marks.items() if part in ADJUSTMENTS)
         return "to mark" if self.unmarked or disputed else "complete"
 
 
@@ -133,7 +138,7 @@ def _entry(grade: Grade, question: Question) -> float | None:
     return round(grade.subtotal(question), 2) if scored and grade.total is not None else None
 
 
-def table(key: Key, grades: list[Grade]) -> bytes:
+def table(grades: list[Grade]) -> bytes:
     """The content of grades.csv. Its last columns are there only if someone has an entry."""
     extras: dict[str, list[sheets.Entry]] = {
         "id": [grade.person.id for grade in grades],
@@ -142,6 +147,7 @@ def table(key: Key, grades: list[Grade]) -> bytes:
         "other_files": ["; ".join(grade.submission.others) for grade in grades],
     }
     extras = {name: column for name, column in extras.items() if any(column)}
+    key = grades[0].key
     ids = [question.id for question in key.questions]
     rows: list[list[sheets.Entry]] = [
         ["student", "status", "total", "out_of", *ids, "to_mark", "notes", "file", *extras]
@@ -152,4 +158,4 @@ def table(key: Key, grades: list[Grade]) -> bytes:
         notes = " ".join([*grade.notes, *grade.warnings])
         summary: list[sheets.Entry] = [grade.student, grade.status, grade.total, key.points]
         rows.append([*summary, *scores, unmarked, notes, grade.submission.file, *extra])
-    return sheets.encode(rows)
+    return sheets.encode(map(sheets.guarded, row) for row in rows)

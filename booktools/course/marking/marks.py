@@ -86,9 +86,11 @@ class MarkSheet:
         mark = Mark(self._points(row, exercise, part), row.get("comment", ""))
         out_of = None if part in ADJUSTMENTS else self._worth[exercise, part][0]
         self.rows.append({**row, "out_of": out_of, "mark": mark.points})
-        if mark.points is None and not self._register.find(student, identifier):
-            return
-        slot = self._register.meet(student, identifier), exercise, part
+        if not (person := self._register.find(student, identifier)):
+            if mark.points is None:  # but a stranger with a mark may have handed in on paper
+                return
+            self._register.people.append(person := Person(student, {"marked": identifier}))
+        slot = person, exercise, part
         earlier = self.marks.get(slot, Mark())
         if Mark() not in (mark, earlier) and mark != earlier:
             raise ValueError(
@@ -117,7 +119,7 @@ def offer_rows(mark_sheets: Sequence[MarkSheet], slots: Sequence[Slot]) -> list[
     if rows and main.path.exists():
         write(main.path.with_suffix(".csv.bak"), main.path.read_bytes())
     if rows or not main.path.exists():
-        write(main.path, sheets.encode(_table([*main.rows, *rows])))
+        write(main.path, sheets.encode(map(sheets.guarded, r) for r in _table(main.rows + rows)))
     books = {s.path.name: set(s.marks) for s in mark_sheets if s.path.suffix.lower() == ".xlsx"}
     if new := [slot for slot in slots if not any(slot in there for there in books.values())]:
         names = ("marks.xlsx" if n == 1 else f"marks-{n}.xlsx" for n in count(1))

@@ -1,5 +1,6 @@
 """Untrusted Markdown as HTML that runs no script and fetches nothing. Maths becomes MathML."""
 
+import contextlib
 import html
 import re
 import unicodedata
@@ -10,6 +11,9 @@ from xml.etree.ElementTree import tostring
 
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from booktools.course.assignments.cells import mapping_of, text_of
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml", "image/bmp")
 # As Jupyter does, find the maths first, so that Markdown never sees its * and _ and line breaks.
@@ -32,10 +36,8 @@ def _styled(letter: str, variant: str) -> str:
     """Chromium ignores `mathvariant`, so use the character that Unicode has for the style."""
     case = "CAPITAL" if letter.isupper() else "SMALL"
     for prefix in ("MATHEMATICAL ", ""):
-        try:
+        with contextlib.suppress(KeyError):
             return unicodedata.lookup(f"{prefix}{variant} {case} {letter}".upper())
-        except KeyError:
-            continue
     return letter
 
 
@@ -57,49 +59,44 @@ def _maths(tex: str, display: str) -> str:
     return tostring(root, encoding="unicode", method="html")
 
 
-def picture(kind: str, data: object, description: str) -> str:
-    encoded = "".join(map(str, data)) if isinstance(data, list) else str(data)
-    source = html.escape(f"data:{kind};base64,{''.join(encoded.split())}")
-    return f'<img src="{source}" alt="{html.escape(description)}">'
+def _image(_: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
+    address = unquote(str(tokens[at].attrs["src"]))
+    forms = env["attachments"].get(address.removeprefix("attachment:").removeprefix("./"))
+    if pasted := re.fullmatch(r"data:(.+?);base64,(.+)", address, re.DOTALL):
+        forms = {pasted[1]: pasted[2]}
+    for kind in (kind for kind in _PICTURES if kind in mapping_of(forms)):
+        source = html.escape(f"data:{kind};base64,{text_of(forms[kind])}")
+        description = html.escape(tokens[at].content or "A picture in the answer")
+        return f'<img src="{source}" alt="{description}">'
+    return f"<em>[a picture that is not in the notebook: {html.escape(address[:200])}]</em>"
 
 
-def render(text: str, attachments: Mapping[str, Any] | None = None) -> str:
+def _text(_: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
+    return _PLACE.sub(lambda place: env["typeset"][int(place[1])], html.escape(tokens[at].content))
+
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "autolink"])
+_PARSER.validateLink = lambda url: True  # type: ignore[method-assign]  # `_image` decides
+_PARSER.add_render_rule("image", _image)
+_PARSER.add_render_rule("text", _text)
+_PARSER.add_render_rule("heading_open", lambda *_: "<p><strong>")
+_PARSER.add_render_rule("heading_close", lambda *_: "</strong></p>")
+
+
+def render(text: str, attachments: Mapping[str, Any] | None = None) -> Markup:
     """HTML for `text`. Only pictures that are in the text or among `attachments` are shown."""
-    formulas: list[re.Match[str]] = []
+    typed, typeset, macros = [], [], list[str]()
 
     def set_aside(piece: re.Match[str]) -> str:
         if piece["code"]:
             return piece[0]
-        formulas.append(piece)
-        return f"\ue000{len(formulas) - 1}\ue001"
+        display = "inline" if piece.lastgroup in ("dollar", "parentheses") else "block"
+        typed.append(html.escape(piece[0]))
+        typeset.append(_maths("".join(macros) + piece[piece.lastgroup or 0], display))
+        macros.extend(_MACRO.findall(piece[0]))
+        return f"\ue000{len(typed) - 1}\ue001"
 
-    def typeset(place: re.Match[str]) -> str:
-        piece = formulas[int(place[1])]
-        inline = piece["dollar"] or piece["parentheses"]
-        block = piece["dollars"] or piece["brackets"] or piece["environment"]
-        macros = "".join(
-            m for earlier in formulas[: int(place[1])] for m in _MACRO.findall(earlier[0])
-        )
-        return _maths(macros + (inline or block), "inline" if inline else "block")
-
-    def image(_: Any, tokens: Any, at: int, *rest: Any) -> str:
-        address = unquote(str(tokens[at].attrs["src"]))
-        forms = (attachments or {}).get(address.removeprefix("attachment:").removeprefix("./"))
-        if pasted := re.fullmatch(r"data:(.+?);base64,(.+)", address, re.DOTALL):
-            forms = {pasted[1]: pasted[2]}
-        for kind in _PICTURES:
-            if isinstance(forms, dict) and kind in forms:
-                return picture(kind, forms[kind], tokens[at].content or "A picture in the answer")
-        return f"<em>[a picture that is not in the notebook: {html.escape(address[:200])}]</em>"
-
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "autolink"])
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # `image` decides
-    parser.add_render_rule("image", image)
-    parser.add_render_rule("heading_open", lambda *_: "<p><strong>")
-    parser.add_render_rule("heading_close", lambda *_: "</strong></p>")
-    parser.add_render_rule(
-        "text", lambda _, tokens, at, *rest: _PLACE.sub(typeset, html.escape(tokens[at].content))
-    )
     text = _IMAGE_TAG.sub(lambda tag: f"![](<{tag[1]}>)", text.replace("\ue000", ""))
-    page = parser.render(_PIECES.sub(set_aside, text))
-    return _PLACE.sub(lambda place: html.escape(formulas[int(place[1])][0]), page)  # as in code
+    env = {"attachments": attachments or {}, "typeset": typeset}
+    page = _PARSER.render(_PIECES.sub(set_aside, text), env)
+    return Markup(_PLACE.sub(lambda place: typed[int(place[1])], page))  # as in a block of code

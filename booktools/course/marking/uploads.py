@@ -1,22 +1,21 @@
 """The files for a platform to import. They hold only complete grades, and so change no others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from booktools.course import sheets
-from booktools.course.marking import pages
 from booktools.course.marking.grades import Grade
+from booktools.course.marking.pages import feedback_texts
 from booktools.course.platforms import PLATFORMS
 from booktools.course.platforms.archives import zipped
 from booktools.course.platforms.plain import Roster
 
 
 def upload_files(
-    grades: Sequence[Grade], roster: Roster | None, folder: Path
+    grades: Sequence[Grade], pages: Mapping[Grade, bytes], roster: Roster | None, folder: Path
 ) -> tuple[dict[str, bytes], str]:
-    """The files by their names, and what to tell the instructor of them."""
+    """The files by their names, and what to tell the instructor. `pages` has the feedback."""
     complete = [grade for grade in grades if grade.status == "complete"]
     files, lines, advice = {}, [f"\nTo upload, in {folder}:"], []
 
@@ -30,13 +29,13 @@ def upload_files(
 
     if roster:  # the grades go first, since Moodle skips a grade if feedback came before it
         listed, possible = [g for g in complete if g.person.enrolled], grades[0].key.points
-        out_of = roster.maximum or possible
+        out_of = roster.maximum = roster.maximum or possible
         points = {g.person: round((g.total or 0) * out_of / possible, 2) for g in listed}
-        table = roster.platform.grades(replace(roster, maximum=out_of), points)
+        table = roster.platform.grades(roster, points)
         add(f"{roster.platform.name}-grades.csv", sheets.encode(table), listed)
         advice = [f"The upload gives {roster.column!r} marks out of {out_of:g}."]
         advice += roster.platform.advice
-    feedback = {grade: (pages.feedback_page(grade), pages.notebook(grade)) for grade in complete}
+    feedback = {grade: (pages[grade], feedback_texts(grade)) for grade in complete}
     for platform in PLATFORMS:
         own = {
             grade: file

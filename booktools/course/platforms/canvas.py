@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
+
+from nbformat.v4 import new_markdown_cell, new_notebook, writes
 
 from booktools.course.folder import CourseError
 from booktools.course.people import Person, fold
 from booktools.course.platforms.archives import Listing, zipped
 from booktools.course.platforms.plain import Claim, Feedback, Platform, Roster, letters
-from booktools.course.sheets import Entry, Row, Verbatim, heading
+from booktools.course.sheets import Entry, Row, guarded, heading
 
 # A file is called name_id_serial_file. The name keeps its combining marks, which \w leaves out.
 _NAME = re.compile(r"(\w|[^\x00-\x7f])+")
@@ -51,28 +53,26 @@ class Canvas(Platform):
         return same[0] if same else wanted
 
     def student(self, row: Row, roster: Roster) -> Person | None:
-        name = fold(row.get("student", ""))
-        if name == "points possible":
+        if fold(row.get("student", "")) == "points possible":
             roster.set_maximum(row.get(heading(roster.column), ""))
-        # Canvas adds a "Test Student" to every course whose teacher has used its student view.
-        return None if name in ("points possible", "test student") else super().student(row, roster)
+        return super().student(row, roster)
 
-    def grades(self, roster: Roster, points: Mapping[Person, float]) -> list[list[Entry]]:
+    def grades(self, roster: Roster, points: Mapping[Person, float]) -> Iterator[list[Entry]]:
         copied = ["SIS User ID", "SIS Login ID", "Section"]
-        table: list[list[Entry]] = [
-            ["Student", "ID", *copied, Verbatim(roster.column)],
-            ["Points Possible", "", "", "", "", roster.maximum],
-        ]
+        yield ["Student", "ID", *copied, roster.column]
+        yield ["Points Possible", "", "", "", "", roster.maximum]
         for person, mark in points.items():
-            ids = [person.id, *(roster.rows[person].get(heading(title), "") for title in copied)]
-            table.append([person.name, *map(Verbatim, ids), mark])
-        return table
+            ids = [roster.rows[person].get(heading(title), "") for title in copied]
+            yield [guarded(person.name), person.id, *ids, mark]
 
-    def feedback_file(self, person: Person, file: str, page: bytes, notebook: bytes) -> Feedback:
+    def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:
         """Canvas renames it to the name of the student's file, so it must be of the same type."""
         own = PurePosixPath(file.partition("/")[0])
         numbers = re.search(rf"_{person.ids.get('canvas')}_\d+_", own.name)
         if not numbers or (suffix := own.suffix.lower()) not in (".ipynb", ".zip"):
             return None
-        content = zipped({"feedback.html": page}) if suffix == ".zip" else notebook
-        return f"{letters(person)}{numbers[0]}feedback{suffix}", content
+        name = f"{letters(person)}{numbers[0]}feedback{suffix}"
+        if suffix == ".zip":
+            return name, zipped({"feedback.html": page})
+        cells = [new_markdown_cell(text, id=f"feedback-{i}") for i, text in enumerate(texts)]
+        return name, writes(new_notebook(cells=cells)).encode(errors="replace")

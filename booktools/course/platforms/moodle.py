@@ -1,13 +1,13 @@
 """Moodle: its download of submissions, its grading worksheet, and what it takes back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from booktools.course.folder import CourseError
 from booktools.course.people import Person, fold
 from booktools.course.platforms.archives import Listing
 from booktools.course.platforms.plain import Claim, Feedback, Platform, Roster, letters
-from booktools.course.sheets import Entry, Row, Verbatim
+from booktools.course.sheets import Entry, Row, guarded
 
 _PREFIX = re.compile(r"(?P<name>.+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+_?")
 _MODIFIED = "last_modified_(grade)"
@@ -50,15 +50,13 @@ class Moodle(Platform):
             person.late = late[0] if late else ""
         return person
 
-    def grades(self, roster: Roster, points: Mapping[Person, float]) -> list[list[Entry]]:
-        table: list[list[Entry]] = [["Identifier", "Full name", "Grade", "Last modified (grade)"]]
+    def grades(self, roster: Roster, points: Mapping[Person, float]) -> Iterator[list[Entry]]:
+        yield ["Identifier", "Full name", "Grade", "Last modified (grade)"]
         for person, mark in points.items():
             row, capped = roster.rows[person], min(mark, roster.maximum or mark)  # or it is skipped
-            modified = Verbatim(row[_MODIFIED].strip("-"))
-            table.append([Verbatim(row["identifier"]), person.name, capped, modified])
-        return table
+            yield [row["identifier"], guarded(person.name), capped, row[_MODIFIED].strip("-")]
 
-    def feedback_file(self, person: Person, file: str, page: bytes, notebook: bytes) -> Feedback:
+    def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:
         # Without the roster, a group's number could pass for a student's, who would get this.
         if not (person.enrolled and (number := person.ids.get("moodle"))):
             return None

@@ -4,19 +4,22 @@ A platform is a subclass of `Platform`, in a module of its own, and is listed in
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from booktools.course.folder import CourseError
-from booktools.course.people import Person, tidy
+from booktools.course.people import Person, fold, tidy
 from booktools.course.platforms.archives import Listing
-from booktools.course.sheets import Entry, Row, Verbatim
+from booktools.course.sheets import Entry, Row, guarded
 
 Claim = tuple[Person, str, int]
 """The owner of a file or folder, its name without the platform's prefix, and its serial number."""
 Feedback = tuple[str, bytes] | None
 """A name in the platform's zip and its content, or None if the platform cannot pass it on."""
+
+# People add the first two to a list, and Canvas adds the others.
+_NO_STUDENTS = ("total", "average", "points possible", "test student")
 
 
 @dataclass
@@ -74,19 +77,19 @@ class Platform:
         sid, email = self._school_ids(row)
         own = re.sub(r"^\D*", "", row.get(self.id_column, ""))  # Moodle writes "Participant 2001"
         ids = {self.name: own, "sid": sid, "email" if "@" in email else "login": email}
-        return Person(name or own, ids, enrolled=True) if name or own else None
+        is_student = (name or own) and fold(name) not in _NO_STUDENTS
+        return Person(name or own, ids, enrolled=True) if is_student else None
 
     def _school_ids(self, row: Row) -> tuple[str, str]:
         sid = first(row, "sid", "sis_user_id", "id_number", "" if self.id_column else "id")
         return sid, first(row, "email", "email_address", "sis_login_id")
 
-    def grades(self, roster: Roster, points: Mapping[Person, float]) -> list[list[Entry]]:
-        """The table that the platform imports."""
-        table: list[list[Entry]] = [["Full name", "ID number", "Email address", roster.column]]
+    def grades(self, roster: Roster, points: Mapping[Person, float]) -> Iterator[list[Entry]]:
+        """The table that the platform imports. Ids go back exactly as they came."""
+        yield ["Full name", "ID number", "Email address", roster.column]
         for person, mark in points.items():
-            table.append([person.name, *map(Verbatim, self._school_ids(roster.rows[person])), mark])
-        return table
+            yield [guarded(person.name), *self._school_ids(roster.rows[person]), mark]
 
-    def feedback_file(self, person: Person, file: str, page: bytes, notebook: bytes) -> Feedback:
-        """For whoever handed in `file`, from their feedback as a web page and as a notebook."""
+    def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:
+        """For whoever handed in `file`, from their feedback as a web page and as Markdown."""
         return None

@@ -69,15 +69,15 @@ def environment(home: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def throwaway(*, sweep: bool = False) -> Iterator[Path]:
-    """A folder for one run. With `sweep`, any process whose home is in it is ended afterwards."""
+def throwaway() -> Iterator[Path]:
+    """A folder for one run. Any process whose home is in it is ended afterwards."""
     too_long = os.name == "posix" and len(tempfile.gettempdir()) > 60  # for the path of a socket
     parent = "/tmp" if too_long else None
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as name:
         try:
             yield (folder := Path(name).resolve())
         finally:
-            for process in psutil.process_iter() if sweep else ():
+            for process in psutil.process_iter():
                 with contextlib.suppress(psutil.Error, OSError):
                     if Path(process.environ().get("HOME", "")).is_relative_to(folder):
                         process.kill()
@@ -93,7 +93,7 @@ class Confinement:
         private = [ROOT, Path.home(), Path(tempfile.gettempdir()), *self.private]
         python = [Path(top, name) for top in (sys.prefix, sys.base_prefix) for name in _PYTHON]
         readable = [*map(Path, [*_SYSTEM.split(), *_OWN_PACKAGES]), *python, _LIBRARY]
-        rules = {(p if p.is_dir() else p.parent).resolve(): False for p in private}
+        rules = {(p if p.is_dir() else p.parent).resolve(): False for p in private if p.exists()}
         rules |= {form: True for p in readable if p.exists() for form in (p, p.resolve())}
         for path in sorted(rules):
             if rules[path] != next((rules[p] for p in path.parents if p in rules), False):

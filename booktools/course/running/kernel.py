@@ -1,4 +1,4 @@
-"""Run a student's code with nbgrader's executor, whatever that code does to its kernel."""
+"""Run a student's code in a Jupyter kernel, whatever that code does to it."""
 
 import builtins
 import contextlib
@@ -14,9 +14,9 @@ from typing import Any
 import matplotlib.font_manager  # which leaves a list of the fonts in Matplotlib's cache
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat.v4 import new_code_cell, new_notebook
-from nbgrader.preprocessors import Execute
 
 from booktools.course.folder import CourseError
 from booktools.course.running.confinement import Confinement, environment, throwaway
@@ -67,10 +67,12 @@ class Outcome:
         return _TROUBLES.get(self.error, f"stopped with {name}")
 
 
-class _Runner(Execute):  # type: ignore[misc]
+class _Runner(NotebookClient):
     """Keeps a bounded part of each cell's output, since an endless loop may print."""
 
-    outcome = Outcome()
+    allow_errors = interrupt_on_timeout = raise_on_iopub_timeout = True
+    error_on_timeout = {"ename": _TIMED_OUT, "evalue": "", "traceback": []}  # noqa: RUF012
+    shutdown_kernel, startup_timeout = "immediate", _STARTUP_SECONDS
 
     def process_message(self, message: Any, cell: Any, index: int) -> Any:
         kind, content = message["msg_type"], message["content"]
@@ -96,10 +98,8 @@ class _Runner(Execute):  # type: ignore[misc]
         self.outcome, self.timeout, self.iopub_timeout = Outcome(), seconds, seconds
         try:
             self.execute_cell(new_code_cell(source), 0, store_history=False)
-        except CellTimeoutError:  # an interrupt did not stop it
-            return Outcome(_TIMED_OUT), False
-        except DeadKernelError:
-            return Outcome(_CRASHED), False
+        except (CellTimeoutError, DeadKernelError) as error:  # the first, if it ignores interrupts
+            return Outcome(type(error).__name__), False
         return self.outcome, self.outcome.error not in (_CRASHED, _OUT_OF_MEMORY)
 
 
@@ -125,17 +125,15 @@ def _furnish(home: Path) -> dict[str, str]:
 def _kernel(confinement: Confinement, files: Mapping[str, bytes]) -> Iterator[_Runner]:
     """A new kernel, in a folder that holds only `files`."""
     quiet = logging.Logger("kernel", logging.CRITICAL)
-    runner = _Runner(log=quiet, shutdown_kernel="immediate", record_timing=False)
-    runner.nb, runner.startup_timeout = new_notebook(cells=[new_code_cell()]), _STARTUP_SECONDS
     # With no folders to search, "python3" is this interpreter, which has icl_lib.
     specs = KernelSpecManager(kernel_dirs=[])
-    runner.km = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs, log=quiet)
-    # Bubblewrap itself ends every process that it started.
-    with throwaway(sweep=not (confinement.enabled and sys.platform == "linux")) as top:
-        runner.km.connection_file, spec = str(top / "k.json"), runner.km.kernel_spec
+    km: Any = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs, log=quiet)
+    runner = _Runner(new_notebook(cells=[new_code_cell()]), km, log=quiet, record_timing=False)
+    with throwaway() as top:
+        km.connection_file, spec = str(top / "k.json"), km.kernel_spec
         spec.argv = [*confinement.prefix(top), sys.executable, *spec.argv[1:]]
         if confinement.enabled:  # neither a port nor a signal would reach it
-            runner.km.transport, runner.km.ip = "ipc", str(top / "k")
+            km.transport, km.ip = "ipc", str(top / "k")
             spec.interrupt_mode = "message"
         (folder := top / "course" / "work").mkdir(parents=True)  # so that ../* is harmless
         silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

@@ -13,6 +13,7 @@ from booktools.course.assignments.key import METADATA, Key
 from booktools.course.folder import FORMAT
 from booktools.course.platforms.archives import LARGEST_FILE, File, UnusableError, list_zip
 from booktools.course.platforms.downloads import Upload
+from booktools.course.running.work import Response
 
 _DATA = (".npy", ".npz", ".csv", ".json")
 
@@ -31,6 +32,14 @@ class Submission:
     order: tuple[int, int] = (0, 0)  # as in `Upload`
     others: dict[str, File] = field(default_factory=dict)  # by path from the notebook's folder
     notes: tuple[str, ...] = ()
+    responses: dict[str, Response] = field(default_factory=dict)  # by exercise, once it has run
+
+    def response(self, exercise: str) -> Response:
+        return self.responses.get(exercise, Response())
+
+    @property
+    def earned(self) -> float:
+        return sum(response.earned for response in self.responses.values())
 
     @property
     def beside(self) -> list[str]:

@@ -20,6 +20,35 @@ class Step:
     outcome: Outcome = field(default_factory=Outcome)
 
 
+@dataclass
+class Answer:
+    name: str
+    points: float
+    passed: bool
+    message: str  # fit for the student to read
+
+
+@dataclass(frozen=True)
+class Response:
+    """A student's work on one exercise."""
+
+    answers: Sequence[Answer] = ()
+    code: Sequence[Step] = ()
+    written: Sequence[Cell] = ()
+
+    @property
+    def passed(self) -> set[str]:
+        return {answer.name for answer in self.answers if answer.passed}
+
+    @property
+    def failed(self) -> set[str]:
+        return {answer.name for answer in self.answers} - self.passed
+
+    @property
+    def earned(self) -> float:
+        return sum(answer.points for answer in self.answers if answer.passed)
+
+
 def _by_exercise(cells: Sequence[Cell], key: Key) -> dict[str, list[Cell]]:
     """An added cell belongs where it stands. So does a copy, whichever exercise it came from."""
     counts = Counter(cell.name for cell in cells)
