@@ -1,6 +1,7 @@
 """Fixtures for tests that need the built site, a browser or a throwaway book."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -32,6 +33,13 @@ SLOW_TESTS = (
     "tests/site/test_packaging.py",
     "tests/site/test_preview.py",
 )
+LONGEST_FILES = {
+    "test_answers.py",
+    "test_binder.py",
+    "test_experiments.py",
+    "test_pages.py",
+    "test_students.py",
+}
 FRONT_MATTER = """---
 jupytext:
   text_representation: {extension: .md, format_name: myst}
@@ -63,7 +71,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
     # Files are handed to the workers in this order. Ending on quick ones leaves no core idle.
     slow_files = {item.path for item in items if item.get_closest_marker("slow")}
-    items.sort(key=lambda item: item.path not in slow_files)
+    items.sort(key=lambda item: (item.path.name not in LONGEST_FILES, item.path not in slow_files))
 
 
 def _fail_if_skipped_under_ci(report):
@@ -147,8 +155,7 @@ class Tab:
         self.page.on("console", self._note_message)
         self.page.on("request", lambda request: self.requests.append(request.url))
         # Such requests are recorded and stopped, so that no test reaches another host.
-        ours = ("http://127.0.0.1:", "file:", "blob:")
-        self.page.route(lambda url: not url.startswith(ours), self._stop)
+        self.page.route(re.compile(r"^(?!http://127\.0\.0\.1:|file:|blob:)"), self._stop)
 
     def _note_message(self, message):
         if message.type == "error":
@@ -157,6 +164,12 @@ class Tab:
     def _stop(self, route):
         self.third_party.append(route.request.url)
         route.abort()
+
+    def close(self):
+        """Close the page, and check that nothing went wrong in it."""
+        self.page.close()
+        assert self.errors == []
+        assert self.third_party == []
 
 
 @pytest.fixture(scope="module")

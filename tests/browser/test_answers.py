@@ -1,6 +1,7 @@
 """Exercises, answered on their pages."""
 
 import math
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -15,24 +16,19 @@ CHECKED = [(page, name) for page, ids in placements().items() for name in ids if
 
 
 @pytest.fixture(scope="module")
-def chapter(open_tab, site_url):
-    """`chapter(name)` keeps its page open, so that Python starts once for each."""
-    tabs = {}
+def chapter(with_python):
+    """`chapter(name)` keeps its page open, until another is asked for."""
+    pages = {}
+    with ExitStack() as opened:
 
-    def show(name):
-        if name not in tabs:
-            close()
-            tabs[name] = open_tab(f"{site_url}book/{name}.html", width=360)
-        return tabs[name].page
+        def show(name):
+            if name not in pages:
+                pages.clear()
+                opened.close()
+                pages[name] = opened.enter_context(with_python(f"book/{name}.html"))
+            return pages[name]
 
-    def close():
-        while tabs:
-            _, tab = tabs.popitem()
-            tab.page.close()
-            assert (tab.errors, tab.third_party) == ([], [])
-
-    yield show
-    close()
+        yield show
 
 
 def write(box, code):
@@ -216,8 +212,7 @@ def test_opened_as_a_file_numbers_are_checked_and_python_says_why_not(open_tab, 
     assert all(verdict.startswith("✓") for verdict in type_in(box, variant.solved))
     assert check(box, "1 + 1", "run") == []
     expect(box.locator(".python-status")).to_contain_text("opened as a file. Run “make serve”")
-    tab.page.close()
-    assert tab.errors == []
+    tab.close()
 
 
 LIBRARY = """
@@ -233,8 +228,9 @@ print(*results)
 """
 
 
-def test_the_library_gives_the_same_numbers_in_the_page_and_never_nan(typed):
-    box, variant = typed
+def test_the_library_gives_the_same_numbers_in_the_page_and_never_nan(chapter):
+    page, name = CHECKED[-1]
+    box, variant = chapter(page).locator(f"#ex-{name}"), Variant.of_book(load(name))
     (printed,) = check(box, LIBRARY, "run")
     native = variant.run(LIBRARY)["results"]
     assert list(map(float, printed.split())) == pytest.approx(native, rel=1e-5)

@@ -1,4 +1,4 @@
-"""Every experiment of the book, run where it stands."""
+"""Every experiment of the book and every box of the labs, run where it stands."""
 
 import re
 
@@ -31,11 +31,15 @@ def numbers(text):
     return [float(number) for number in re.findall(r"\d+\.?\d*", text)]
 
 
+@pytest.fixture
+def page(with_python, name):
+    with with_python(f"book/{name}.html") as page:
+        yield page
+
+
 @pytest.mark.parametrize("name", WITH_CODE)
-def test_an_experiment_gives_in_the_page_what_it_gives_natively(visit, name):
-    page = visit(f"book/{name}.html", width=360)
+def test_an_experiment_gives_in_the_page_what_it_gives_natively(page, name):
     page.evaluate(NOTE_SCENES)
-    assert not [url for url in visit.tabs[0].requests if re.search("worker|editor", url)]
     boxes = page.locator(".code-box:not(.book-exercise *)").all()
     assert boxes
     for box in boxes:
@@ -54,13 +58,14 @@ def test_an_experiment_gives_in_the_page_what_it_gives_natively(visit, name):
         printed = "".join(box.locator(".printed").all_text_contents())
         expected = "".join(each.get("printed", "") for each in news)
         assert numbers(printed) == pytest.approx(numbers(expected), rel=1e-2, abs=2e-3)
-        assert drawn or printed
+        assert not re.search(r"\bnan\b", printed)
+        assert numbers(printed) if name.startswith("lab-") else drawn or printed
     expect(page.locator(".tag_experiment .cell_output img:visible")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_output_shows_while_the_code_runs_and_stays_when_it_is_stopped(visit):
-    page = visit("book/your-link.html")
+@pytest.mark.parametrize("name", ["your-link"])
+def test_output_shows_while_the_code_runs_and_stays_when_it_is_stopped(page):
     code = "from icl_lib.explorers import Chart\nprint('so far')\nChart('x', 'y').points('a', 1, 2)"
     write(page.locator("article"), f"{code}\nwhile True: pass")
     box = page.locator(".code-box")

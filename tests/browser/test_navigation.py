@@ -4,7 +4,7 @@ import re
 
 import nbformat
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Locator, expect
 
 from booktools.site.server import Handler
 
@@ -12,6 +12,10 @@ from booktools.site.server import Handler
 @pytest.fixture(params=["sub-path", "file"])
 def base(request, site_dir, site_url):
     return site_url if request.param == "sub-path" else f"{site_dir.as_uri()}/"
+
+
+# For what cannot depend on the address, or cannot work in a file.
+served_only = pytest.mark.parametrize("base", ["sub-path"], indirect=True)
 
 
 def test_the_root_leads_to_the_landing_page(visit, base):
@@ -39,6 +43,7 @@ def search(visit, words):
     return results
 
 
+@served_only
 @pytest.mark.parametrize("words", ["ξ", "xi", "kappa", "κ"])
 def test_a_symbol_is_found_first_in_the_notation(visit, words):
     first = search(visit, words).first
@@ -55,18 +60,21 @@ def test_an_excerpt_is_prose_and_opens_at_the_match(visit):
     expect(results.page.locator(":target")).to_be_in_viewport()
 
 
+@served_only
 def test_a_match_inside_a_fold_opens_it(visit):
     page = visit("book/setup.html")
     anchor = page.locator("details:not([open]) p[id^=passage-]").last.get_attribute("id")
     expect(visit(f"book/setup.html#{anchor}").locator(f"#{anchor}")).to_be_in_viewport()
 
 
+@served_only
 def test_what_is_searched_for_stays_text(visit):
     page = visit("search.html?q=<i>quokka</i>")
     expect(page.locator("#search-count")).to_contain_text("No passage")
     expect(page.locator("#q")).to_have_value("<i>quokka</i>")
 
 
+@served_only
 def test_on_a_phone_the_contents_close_after_a_tap(visit):
     page = visit("book/api.html", width=360, has_touch=True)
     page.get_by_role("button", name="Contents").tap()
@@ -97,7 +105,7 @@ def test_a_notebook_is_saved_and_not_shown(visit, site_dir, monkeypatch):
 
 
 # A browser ignores `download` on a local file, and opens it instead.
-@pytest.mark.parametrize("base", ["sub-path"], indirect=True)
+@served_only
 def test_a_caption_offers_its_figure_on_screen_and_not_on_paper(visit, base):
     page = visit("book/training.html")
     link = page.locator("#fig-training-curve a[download]")
@@ -109,30 +117,34 @@ def test_a_caption_offers_its_figure_on_screen_and_not_on_paper(visit, base):
     expect(link).to_be_hidden()
 
 
-@pytest.mark.parametrize(
-    ("link", "shown"),
-    [
-        ("a.reference[href*='.html#equation-']", ".katex"),
-        ("a.reference[href*='#fig-']", "img"),
-        ("a.term", "strong"),
-        (".bibtex-citation a", ".book-reference"),
-    ],
-)
-def test_a_reference_shows_its_target_by_hover_keyboard_and_tap(visit, findings, link, shown):
+PREVIEWS = {
+    "a.reference[href*='.html#equation-']": ".katex",
+    "a.reference[href*='#fig-']": "img",
+    "a.term": "strong",
+    ".bibtex-citation a": ".book-reference",
+}
+
+
+def by_keyboard(link):
+    link.focus()
+    link.page.keyboard.press("Shift+Tab")
+    link.page.keyboard.press("Tab")
+
+
+def test_a_reference_shows_its_target_by_hover_keyboard_and_tap(visit, base, findings):
     page = visit("book/main-result.html", width=360, has_touch=True)
-    link, card = page.locator(f"article {link}:visible").first, page.locator("#preview")
-
-    def by_keyboard():
-        link.focus()
-        page.keyboard.press("Shift+Tab")
-        page.keyboard.press("Tab")
-
-    for reach in link.hover, by_keyboard, link.tap:
-        reach()
-        expect(card.locator(shown).first).to_be_visible()
-        expect(card).to_be_in_viewport(ratio=0.99)
-        assert findings(page, "#preview") == []
-        page.keyboard.press("Escape")
-        expect(card).to_be_hidden()
-        page.mouse.move(0, 0)
+    card = page.locator("#preview")
+    for kind, shown in PREVIEWS.items():
+        link = page.locator(f"article {kind}:visible").first
+        for reach in Locator.hover, by_keyboard, Locator.tap:
+            reach(link)
+            case = f"{kind}, {reach.__name__}"
+            expect(card.locator(shown).first, case).to_be_visible()
+            expect(card, case).to_be_in_viewport(ratio=0.99)
+            # The card is the same, however the page is opened and the link is reached.
+            if reach is by_keyboard and base.startswith("http"):
+                assert findings(page, "#preview") == [], case
+            page.keyboard.press("Escape")
+            expect(card, case).to_be_hidden()
+            page.mouse.move(0, 0)
     assert page.url.endswith("main-result.html")

@@ -1,5 +1,6 @@
 """Every page of the built site, in Chromium, with everything unfolded."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -109,10 +110,17 @@ def test_no_serious_accessibility_finding(tab, findings):
     assert findings(tab.page, only_colours=True) == []
 
 
-def test_one_kind_of_faint_text_among_many_is_found(visit, findings):
-    page = visit("book/notation.html")
-    page.locator("article p").last.evaluate("p => p.style.color = '#ddd'")
-    assert any("#dddddd" in finding for finding in findings(page, only_colours=True))
+def test_faults_that_are_planted_are_found(visit, findings):
+    page = visit("book/fast-algorithms.html", width=PHONE)
+    chromium.unfold(page)
+    page.locator("article p").last.evaluate("p => p.style.color = '#dddddd'")
+    page.locator("article pre .kn").last.evaluate("word => word.style.color = '#cccccc'")
+    page.locator("article .katex-display").first.evaluate(
+        "formula => formula.style.cssText = 'width: 10px; overflow: auto'"
+    )
+    found = " ".join(findings(page))
+    for fault in "#dddddd", "#cccccc", "scrollable-region-focusable":
+        assert fault in found
 
 
 def test_tab_stops_only_where_there_is_something_to_do(tab):
@@ -122,6 +130,10 @@ def test_tab_stops_only_where_there_is_something_to_do(tab):
             .filter(box => box.scrollWidth <= box.clientWidth).map(box => box.outerHTML)"""
     )
     assert idle == []
+
+
+def test_python_and_the_editor_are_not_fetched_unasked(tab):
+    assert [url for url in tab.requests if re.search("worker|editor", url)] == []
 
 
 def test_no_console_error_and_no_third_party_request(tab):

@@ -11,6 +11,12 @@ from booktools.site import chromium
 PAGE = "book/your-link.html"
 
 
+@pytest.fixture
+def page(with_python, request):
+    with with_python(PAGE + getattr(request, "param", "")) as page:
+        yield page
+
+
 def floor(page):
     return page.locator(".icl-explorer-readout dd").nth(2)
 
@@ -25,8 +31,7 @@ def test_it_is_reached_from(visit, start):
     assert visit(start).locator("article a[href^='your-link.html']").count()
 
 
-def test_a_formula_is_drawn_shared_and_pretrained(visit, findings):
-    page = visit(PAGE, width=360)
+def test_a_formula_is_drawn_shared_and_pretrained(page, findings):
     draw(page, "tahn(g)")
     expect(page.locator("form .python-status")).to_contain_text("“tahn” is not a function")
     page.get_by_role("button", name="Pretrain").click()
@@ -60,8 +65,8 @@ def test_a_formula_is_drawn_shared_and_pretrained(visit, findings):
     expect(paths).to_have_count(0)
 
 
-def test_runs_can_be_stopped_and_the_page_goes_on(visit):
-    page = visit(f"{PAGE}?d=64")
+@pytest.mark.parametrize("page", ["?d=64"], indirect=True)
+def test_runs_can_be_stopped_and_the_page_goes_on(page):
     page.get_by_role("button", name="Pretrain").click()
     expect(page.locator(".runs")).to_contain_text(f"of {RUNS}")
     page.locator("form [name=stop]").click()
@@ -70,8 +75,8 @@ def test_runs_can_be_stopped_and_the_page_goes_on(visit):
     expect(floor(page)).to_have_text("0.1")
 
 
-def test_a_curve_is_shaped_by_pointer_and_by_keyboard(visit, findings):
-    page = visit(f"{PAGE}?f=g", width=360)
+@pytest.mark.parametrize("page", ["?f=g"], indirect=True)
+def test_a_curve_is_shaped_by_pointer_and_by_keyboard(page, findings):
     page.get_by_role("button", name="Shape it by hand").click()
     formula, handle = page.locator("#formula"), page.get_by_role("slider", name="Height at g = 0")
     handle.press("ArrowUp")
