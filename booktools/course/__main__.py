@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--unconfined", action="store_true", help="run students' code with all your rights"
         )
-        command.add_argument("--timeout", type=_seconds, default=60, help="seconds a cell (60)")
+        command.add_argument("--timeout", type=_seconds, help="seconds a cell (60); remembered")
     grader.add_argument("--roster", type=Path, help="the platform's gradebook; it is remembered")
     grader.add_argument("--column", help="the assignment's title in Canvas, if it differs")
     grader.add_argument("--forget", action="store_true", help="drop the downloads not named now")

@@ -55,7 +55,8 @@ class _Grading:
         confinement = Confinement(private, enabled=not options.unconfined)
         if options.rerun:
             shutil.rmtree(self.out / ".runs", ignore_errors=True)
-        self.run = runs.cached(self.out / ".runs", confinement, options.timeout)
+        facts["timeout"] = options.timeout or facts.get("timeout", 60)
+        self.run = runs.cached(self.out / ".runs", confinement, facts["timeout"])
 
     def read_sheets(self) -> list[MarkSheet]:
         paths, encoding = find_sheets(self.out)[0], self.options.encoding

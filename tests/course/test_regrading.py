@@ -58,6 +58,14 @@ def test_rerun_runs_unchanged_notebooks_again(course, monkeypatch):
     assert course.scores()["Zoë"] == "2/6 to mark"
 
 
+def test_a_longer_timeout_is_remembered_so_that_a_slow_answer_keeps_its_points(course, monkeypatch):
+    allowed, run = [], kernel.run
+    monkeypatch.setattr(kernel, "run", lambda *given: allowed.append(given[1]) or run(*given))
+    course.grade(timeout=300)
+    course.grade(rerun=True)
+    assert allowed == [300] * 4
+
+
 def test_other_software_runs_everything_again(course, monkeypatch, tmp_path):
     ran, run = [], kernel.run
     monkeypatch.setattr(kernel, "run", lambda *arguments: ran.append(1) or run(*arguments))

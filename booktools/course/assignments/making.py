@@ -216,7 +216,7 @@ def make(
         if not (ignore := assignment.course / ".gitignore").exists():
             write(ignore, _PRIVATE)
     files = {assignment.key: nbformat.writes(key), assignment.release: nbformat.writes(release)}
-    if any(path.exists() and path.read_bytes() != text.encode() for path, text in files.items()):
+    if changed := any(p.exists() and p.read_bytes() != text.encode() for p, text in files.items()):
         keep_a_copy(assignment)
     for path, text in files.items():
         write(path, text.encode())
@@ -224,5 +224,5 @@ def make(
         f"{points} points, of which {sum(e.manual_points for e in exercises)} are marked by hand."
     )
     print(f"Give students: {assignment.release}\nKeep private:  {assignment.key}")
-    if earlier:
+    if earlier and changed:
         _print_consequences(assignment, earlier)
