@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from booktools.course.assignments.key import Key
@@ -10,6 +11,7 @@ from icl_lib.feedback.namespaces import split_cell
 
 _EXERCISE_LINE = re.compile(r"^[ \t]*(%%exercise[ \t]+([\w-]+).*)\n?", re.MULTILINE)
 _IMAGES = ("image/png", "image/jpeg")
+_id_of = cache(digest)  # every cell of every copy is compared with every cell of the key
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def _name(cell: dict[str, Any], source: str, key: Key) -> str:
     """Which of the key's cells this is. Some editors drop metadata, and some renew ids too."""
     declared = mapping_of(mapping_of(cell.get("metadata")).get("nbgrader")).get("grade_id")
     for name in key.cells:
-        if name == declared or cell.get("id") == digest(name):
+        if name == declared or cell.get("id") == _id_of(name):
             return name
     same = [name for name, known in key.cells.items() if source and known.released == source]
     return same[0] if len(same) == 1 else ""
