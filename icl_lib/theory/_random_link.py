@@ -8,7 +8,6 @@ then sees one pooled teacher, whose resolvent is that of `_resolvent`, scaled so
 from functools import partial
 
 import numpy as np
-from scipy.optimize import brentq
 
 from icl_lib import _checks
 from icl_lib._checks import Array
@@ -35,6 +34,8 @@ def _solve(
     ridge: float,
     alpha_test: float,
 ) -> float:
+    from scipy.optimize import brentq  # here, since it takes a third of the library's import
+
     p, c, residual = links[:, links[1] + links[2] + rho > 0]  # silent prompts change nothing
     if not p.size:
         return 0.0
