@@ -38,11 +38,10 @@ sphinx:
     extensions:
       [jupyter_book, myst_nb, sphinx_comments, sphinx_copybutton, sphinx_external_toc,
        sphinx.ext.autodoc, sphinx.ext.napoleon, sphinxcontrib.bibtex,
-       booktools.site.execution, booktools.site.figures, booktools.site.markup, booktools.site.maths,
-       booktools.site.predictions, booktools.site.references, booktools.site.search,
-       booktools.site.terms, booktools.site.theme, booktools.notebooks.buttons, booktools.explorers,
-       booktools.exercises.directive, booktools.runtime.directives, booktools.runtime.shipping,
-       booktools.slides]
+       booktools.site.execution, booktools.site.markup, booktools.site.folds,
+       booktools.site.references, booktools.site.search, booktools.site.terms, booktools.site.theme,
+       booktools.notebooks.buttons, booktools.explorers, booktools.exercises.directive,
+       booktools.runtime.directives, booktools.runtime.shipping, booktools.slides]
     language: en
     include_patterns: ["book/*"]
     math_numfig: true

@@ -1,5 +1,6 @@
 format: jb-book
 root: book/index
+defaults: {titlesonly: false}  # The contents list the sections of the open page.
 parts:
   - caption: The result
     numbered: 1

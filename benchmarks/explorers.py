@@ -84,8 +84,8 @@ def main() -> None:
     site = parser.parse_args().site
     if not (site / "index.html").exists():
         parser.error(f"--site={site} holds no site; run `make book` first.")
-    if chromium.find_chromium() is None:
-        parser.error(chromium.HOW_TO_GET_ONE)
+    if problem := chromium.why_unavailable():
+        parser.error(problem)
     tails = _report("On the site (ms)", time_twins(site))
     print()
     _report("In a kernel (ms)", time_live_panels())

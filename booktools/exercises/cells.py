@@ -77,14 +77,11 @@ def chapter_cells(variant: Variant, number: int, convert: Convert) -> list[Noteb
     """The cells of an exercise that has its own names, to follow a `start_cell`."""
     exercise, name = variant.exercise, variant.exercise.id
     heading = f"### Exercise {number}: {exercise.title}"
-    cells = {"question": new_markdown_cell(question_text(variant, heading, convert))}
+    cells = [new_markdown_cell(question_text(variant, heading, convert))]
     if exercise.stub:
-        cells["setup"] = new_code_cell(within(name, variant.setup))
-        cells["code"] = new_code_cell(within(name, variant.stub))
+        cells += [new_code_cell(within(name, code)) for code in (variant.setup, variant.stub)]
     if exercise.checks:
-        cells["check"] = new_code_cell(check_call(name))
+        cells.append(new_code_cell(check_call(name)))
     if exercise.rubric:
-        cells["text"] = new_markdown_cell(WRITE_HERE)
-    for role, cell in cells.items():
-        cell.id = f"{exercise.id[:54]}-{role}"
-    return list(cells.values())
+        cells.append(new_markdown_cell(WRITE_HERE))
+    return cells

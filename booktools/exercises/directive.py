@@ -16,7 +16,7 @@ from booktools.exercises.variant import Variant
 from booktools.fields import SourceError
 from booktools.project import EXERCISES
 from booktools.site.assets import load_with, write_data
-from booktools.site.markup import fold
+from booktools.site.folds import fold
 
 
 class ExerciseDirective(SphinxDirective):

@@ -7,7 +7,7 @@ from docutils import nodes
 
 from booktools.exercises.variant import Variant
 from booktools.runtime.directives import as_script, code_box, html
-from booktools.site.markup import fold
+from booktools.site.folds import fold
 from icl_lib.feedback import sealed
 
 _WORD = re.compile(r'`"([^"`]+)"`')  # how a statement offers a choice

@@ -1,10 +1,10 @@
 """The book's pages, and the number that the site gives to each chapter, equation and figure."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -21,6 +21,7 @@ class Page(project.Entry):
     """A page of the contents, parsed."""
 
     tree: SyntaxTreeNode
+    code: dict[SyntaxTreeNode, directives.Code] = field(default_factory=dict)  # its cells
 
     @property
     def number(self) -> str:
@@ -65,6 +66,7 @@ class Book:
         self.exercise_folder = root / project.EXERCISES
         self.pages: dict[str, Page] = {}
         self.targets: dict[str, Target] = {}
+        self.figures: dict[SyntaxTreeNode, Target] = {}  # by their cells, since some have no label
         self._counts: Counter[tuple[str, str]] = Counter()
         self.title: str = config.get("title", "")
         self.bibliography_files = [root / name for name in config.get("bibtex_bibfiles", [])]
@@ -109,15 +111,17 @@ class Book:
                 number = self._next_number("equation", page)
                 self.targets[node.info] = Target("equation", page, "", number, self._heading)
             elif directive == "code-cell":
-                figure = directives.read_code_cell(node, start.of(node)).figure
-                if caption := figure.get("caption"):
+                code = page.code[node] = directives.read_code_cell(node, start.of(node))
+                if caption := code.figure.get("caption"):
                     number = self._next_number("figure", page)
-                    label = figure_label(page, node, figure)
-                    self.targets[label] = Target("figure", page, caption, number, self._heading)
+                    self.figures[node] = Target("figure", page, caption, number, self._heading)
+                    if label := code.figure.get("name"):
+                        self.targets[label] = self.figures[node]
             elif directive == "exercise":
                 self._counts[directive, page.name] += 1
                 number = str(self._counts[directive, page.name])
-                self.targets[exercise_label(node)] = Target("exercise", page, number=number)
+                label = f"ex-{directives.directive_argument(node)}"
+                self.targets[label] = Target("exercise", page, number=number)
             elif directive == "admonition":
                 box = directives.read_admonition(node, start.of(node))
                 if box.name:
@@ -157,12 +161,3 @@ class Book:
 
 def page_target(page: Page) -> Target:
     return Target("page", page, title=page.title, number=page.number)
-
-
-def exercise_label(directive: SyntaxTreeNode) -> str:
-    return f"ex-{directives.directive_argument(directive)}"
-
-
-def figure_label(page: Page, cell: SyntaxTreeNode, figure: dict[str, Any]) -> str:
-    """The key of a figure in `Book.targets`. One without a name is numbered all the same."""
-    return figure.get("name") or f"{page.name}:{cell.map}"

@@ -13,7 +13,7 @@ from booktools.exercises.loader import load
 from booktools.exercises.variant import Variant
 from booktools.myst import directives, syntax
 from booktools.notebooks import api, colab, library
-from booktools.notebooks.book import Book, Page, exercise_label, figure_label
+from booktools.notebooks.book import Book, Page
 from booktools.notebooks.markdown import Converter, folded
 
 ARCHIVE = "notebooks.zip"
@@ -83,11 +83,7 @@ class _Layout:
         self._book, self._page, self._repository_url = book, page, repository_url
         self._solutions, self._for_colab = solutions, for_colab
         self._converter = Converter(book, page, colab.folder(repository_url) if for_colab else "")
-        self._code_cells = [
-            directives.read_code_cell(node, page.place.of(node))
-            for node in self._nodes("code-cell")
-        ]
-        self._has_settings = any("settings" in code.tags for code in self._code_cells)
+        self._has_settings = any("settings" in code.tags for code in page.code.values())
 
     def cells(self) -> Iterator[NotebookNode]:
         for run in _runs(self._page.tree.children):
@@ -159,7 +155,7 @@ class _Layout:
 
     def _code(self, node: Node) -> Iterator[NotebookNode]:
         place = self._page.place.of(node)
-        code = directives.read_code_cell(node, place)
+        code = self._page.code[node]
         if unknown := [tag for tag in code.tags if tag not in _TAGS]:
             raise place.error(f"the tags {unknown} have no meaning here; use {_TAGS}.")
         if "remove-cell" in code.tags:  # the build's checks
@@ -167,9 +163,8 @@ class _Layout:
         if re.search(r"^:?load: ", node.content, re.MULTILINE):
             raise place.error("a notebook cannot :load: a file; tag this cell remove-cell.")
         figure_name = ""
-        if code.figure.get("caption"):
-            target = self._book.targets[figure_label(self._page, node, code.figure)]
-            figure_name = self._book.numbered(target)
+        if figure := self._book.figures.get(node):
+            figure_name = self._book.numbered(figure)
         if "settings" in code.tags:  # open, even where the site folds it
             label = "" if code.source.startswith(("%%", "# Settings")) else "# Settings\n"
             yield new_code_cell(label + code.source, metadata={"tags": ["settings"]})
@@ -197,12 +192,12 @@ class _Layout:
     def _exercises_head(self) -> Iterator[NotebookNode]:
         if any(variant.exercise.stub for variant in self._variants.values()):
             yield new_markdown_cell(HOW_TO_ANSWER)
-            chapter = "\n".join(code.source for code in self._code_cells)
+            chapter = "\n".join(code.source for code in self._page.code.values())
             yield start_cell(self._variants.values(), chapter)
 
     def _exercise(self, node: Node) -> Iterator[NotebookNode]:
         name = directives.directive_argument(node)
-        number = int(self._book.targets[exercise_label(node)].number)
+        number = int(self._book.targets[f"ex-{name}"].number)
         convert = partial(self._converter.convert, place=syntax.Place(f"exercise {name}"))
         with self._page.place.of(node).blamed():
             yield from chapter_cells(self._variants[name], number, convert)

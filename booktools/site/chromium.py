@@ -13,10 +13,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Page
 
-HOW_TO_GET_ONE = (
-    "No Chromium on PATH. Install one (Debian: apt-get install chromium), "
-    "or set CHROMIUM to the path of Chrome, Chromium or Edge."
-)
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -35,22 +31,24 @@ def why_unavailable() -> str | None:
         return None
     if setting := os.environ.get("CHROMIUM"):
         return f"CHROMIUM is {setting!r}, which is no program; give a browser's path, or unset it."
-    return HOW_TO_GET_ONE
+    return (
+        "No Chromium on PATH. Install one (Debian: apt-get install chromium), "
+        "or set CHROMIUM to the path of Chrome, Chromium or Edge."
+    )
 
 
 @contextmanager
 def launch() -> Iterator[Browser]:
-    """A headless browser, closed on leaving."""
+    """A headless browser, closed on leaving. Without one, the command ends and says why."""
     if problem := why_unavailable():
-        raise RuntimeError(problem)
+        raise SystemExit(problem)
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
-        try:
-            yield browser
-        finally:
-            browser.close()
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE) as browser,
+    ):
+        yield browser
 
 
 def visit(page: Page, url: str) -> None:

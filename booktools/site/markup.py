@@ -1,4 +1,4 @@
-"""The HTML of formulas, figures, folds and tables, where it differs from Sphinx's."""
+"""The HTML of formulas, figures, tables and the bibliography, where it differs from Sphinx's."""
 
 import re
 import zlib
@@ -7,30 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
-from myst_nb.sphinx_ import HideCodeCellNode
 from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.math import get_node_equation_number
 from sphinx.writers.html5 import HTML5Translator
 
+from booktools.site import npm
 from booktools.site.maths import typeset
 
 _logger = logging.getLogger(__name__)
 _VIEW_BOX = re.compile(rb'viewBox="0 0 ([\d.]+) ([\d.]+)"')
 _PIXELS_PER_POINT = 1.5  # a figure's text is then the size of its caption's
 _LONG_FORMULA = 30  # characters of TeX; a shorter one is never broken across lines
-
-
-class Fold(nodes.General, nodes.Element):
-    """A ``<details>``, whose first child is its `Summary`."""
-
-
-class Summary(nodes.General, nodes.TextElement):
-    """The words that open a `Fold`."""
-
-
-def fold(words: str, *content: nodes.Node, **attributes: Any) -> Fold:
-    return Fold("", Summary("", words), *content, **attributes)
 
 
 class Translator(HTML5Translator):
@@ -83,14 +71,20 @@ class Translator(HTML5Translator):
         self.body.append("</div>")
 
 
-def _as_tag(name: str) -> tuple[Any, Any]:
-    return (
-        lambda translator, node: translator.body.append(translator.starttag(node, name, "")),
-        lambda translator, node: translator.body.append(f"</{name}>\n"),
-    )
+def _name_figures(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """A figure's file is named after its label, and its caption offers it for download."""
+    for figure in doctree.findall(nodes.figure):
+        label = next((name for name in figure["ids"] if name.startswith("fig-")), None)
+        image, caption = figure.next_node(nodes.image), figure.next_node(nodes.caption)
+        if label and image and caption and Path(image["uri"]).suffix == ".svg":
+            name = f"{label.removeprefix('fig-')}.svg"
+            app.env.images[image["uri"]] = {page}, name
+            address = escape(f"{'../' * page.count('/')}{app.builder.imagedir}/{name}")
+            link = f'<a href="{address}" download aria-label="SVG: download {name}">SVG</a>'
+            caption += nodes.raw("", f' <span class="download">{link}</span>', format="html")
 
 
-def _attach_punctuation(doctree: nodes.document) -> None:
+def _attach_punctuation(app: Sphinx, doctree: nodes.document, page: str) -> None:
     """A line may break on either side of a formula, which would strand its bracket or stop."""
     for formula in list(doctree.findall(nodes.math)):
         siblings, at = formula.parent, formula.parent.index(formula)
@@ -102,37 +96,16 @@ def _attach_punctuation(doctree: nodes.document) -> None:
             formula["after"], siblings[at + 1] = text[: len(text) - len(rest)], nodes.Text(rest)
 
 
-def _fold_boxes(doctree: nodes.document) -> None:
-    for box in list(doctree.findall(nodes.admonition)):
-        if "dropdown" in box["classes"]:
-            title, *content = box.children
-            box.replace_self(Fold("", Summary("", "", *title.children), *content))
-
-
-def _fold_code(doctree: nodes.document) -> None:
-    """Name each fold for what it holds, and let a result come before the code that made it."""
-    for cell in list(doctree.findall(nodes.container)):
-        for hidden in [part for part in cell.children if isinstance(part, HideCodeCellNode)]:
-            words = "Code" if len(cell) > 1 else "Supporting code"
-            cell.remove(hidden)
-            words = "Settings" if "tag_settings" in cell["classes"] else words
-            cell += fold(words, *hidden.children, classes=["hide"])
-
-
-def _unnumber_bibliography(doctree: nodes.document) -> None:
+def _unnumber_bibliography(app: Sphinx, doctree: nodes.document, page: str) -> None:
     # Works are cited by author and year, so the numbers that docutils gives them refer to nothing.
     for entry in list(doctree.findall(nodes.citation)):
         _, text = entry.children
         entry.replace_self(nodes.paragraph("", "", *text.children, classes=["book-reference"]))
 
 
-def _prepare(app: Sphinx, doctree: nodes.document, page: str) -> None:
-    for step in _attach_punctuation, _fold_boxes, _fold_code, _unnumber_bibliography:
-        step(doctree)
-
-
 def setup(app: Sphinx) -> None:
     app.set_translator("html", Translator)
-    app.add_node(Fold, html=_as_tag("details"))
-    app.add_node(Summary, html=_as_tag("summary"))
-    app.connect("doctree-resolved", _prepare)
+    if npm.modules() is None:
+        app.setup_extension("sphinx-mathjax-offline")
+    for step in _name_figures, _attach_punctuation, _unnumber_bibliography:
+        app.connect("doctree-resolved", step)

@@ -7,8 +7,6 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from sphinx.application import Sphinx
-
 from booktools.site import npm
 
 _GATHERED = re.compile(r"\s*\\begin\{gathered\}(.*)\\end\{gathered\}\s*", re.DOTALL)
@@ -16,6 +14,7 @@ _GATHERED = re.compile(r"\s*\\begin\{gathered\}(.*)\\end\{gathered\}\s*", re.DOT
 
 @cache
 def _katex() -> subprocess.Popen[str]:
+    """It ends with its input, and so with this process."""
     script = Path(__file__).with_name("typeset.mjs")
     pipe = subprocess.PIPE
     return subprocess.Popen(["node", script], stdin=pipe, stdout=pipe, encoding="utf-8")
@@ -44,15 +43,3 @@ def typeset(tex: str, *, display: bool) -> str:
     if "error" in answer:
         raise ValueError(answer["error"])
     return answer["html"]
-
-
-def _stop(*_: object) -> None:
-    if _katex.cache_info().currsize:
-        _katex().communicate()
-        _katex.cache_clear()
-
-
-def setup(app: Sphinx) -> None:
-    if npm.modules() is None:
-        app.setup_extension("sphinx-mathjax-offline")
-    app.connect("build-finished", _stop)

@@ -1,25 +1,21 @@
 """Print the built site as one PDF, with contents, bookmarks and links, and print its slides."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import sys
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from booktools.project import ROOT, configuration, page_names
 from booktools.site import chromium, npm
 
 try:
+    from playwright.sync_api import Browser, Page
     from pypdf import PdfReader, PdfWriter
     from pypdf.generic import Fit
-except ModuleNotFoundError:
-    sys.exit("pypdf is not installed; run `pip install -r requirements-dev.txt`.")
-
-if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Page
+except ModuleNotFoundError as error:
+    sys.exit(f"{error.name} is not installed; run `pip install -r requirements-dev.txt`.")
 
 _TEXT_WIDTH = 642  # in CSS pixels, between the margins that pdf.css sets
 
@@ -137,8 +133,6 @@ def main() -> None:
             parser.error(f"--site is {options.site}, which lacks {name}.html; run `make book`.")
     if options.out and options.out.exists():
         parser.error(f"--out is {options.out}, which exists; delete it, or name another file.")
-    if problem := chromium.why_unavailable():
-        sys.exit(problem)
     out = options.out or options.site.resolve().parent / "book.pdf"
     with chromium.launch() as browser:
         print("Printing the book...", flush=True)

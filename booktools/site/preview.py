@@ -43,14 +43,11 @@ def main() -> None:
         # By default a page that ran for the preview or for the book has run for both.
         nb_execution_cache_path=str((out if options.out else out.parent) / CACHE_FOLDER),
     )
-    built = [site / f"{name}.html" for name in names]
-    print(*built, sep="\n")
-    if options.screenshots is not None:
-        views, folder = options.screenshots or VIEWS, out / "screenshots"
-        with chromium.launch() as browser:
-            for html in built:
-                tiles = take_screenshots(browser, html, folder, views, unfold=options.unfold)
-                print(*tiles, sep="\n")
+    for name in names:
+        print(html := site / f"{name}.html")
+        if options.screenshots is not None:
+            views = options.screenshots or VIEWS
+            take_screenshots(html, out / "screenshots", views, unfold=options.unfold)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Where the book's source lives: `repository.url` in `_config.yml`, or else the git remote."""
 
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,20 +51,13 @@ def web_address(remote: str) -> str | None:
     return None
 
 
-def _git(root: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True)
-    except FileNotFoundError:
-        return ""
-    return done.stdout.strip() if done.returncode == 0 else ""
-
-
 def _remote(root: Path) -> str:
     # A book unpacked inside some other checkout must not take that checkout's address.
-    names = _git(root, "remote").split() if (root / ".git").exists() else []
-    if not names:
+    if not ((root / ".git").exists() and shutil.which("git")):
         return ""
-    return _git(root, "remote", "get-url", "origin" if "origin" in names else names[0])
+    listed = subprocess.run(["git", "remote", "-v"], cwd=root, capture_output=True, text=True)
+    remotes = dict(re.findall(r"(\S+)\t(.+) \(fetch\)", listed.stdout))
+    return remotes.get("origin") or next(iter(remotes.values()), "")
 
 
 def find_repository(root: str | Path) -> Repository | None:

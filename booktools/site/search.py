@@ -17,7 +17,7 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from booktools.site.assets import write_data
-from booktools.site.markup import Summary
+from booktools.site.folds import Summary
 
 Part = str | tuple[str, str]
 
@@ -28,6 +28,7 @@ _GREEK = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in map(chr, range(ord("α"), ord("ω") + 1))
 }
+_index: dict[str, list[Any]] = {}  # the passages of each page
 
 
 @cache
@@ -68,41 +69,38 @@ def _passages(node: nodes.Element, heading: str) -> Iterator[tuple[nodes.Element
                 yield from _passages(child, heading)
 
 
-class _Index:
-    def __init__(self) -> None:
-        self._pages: dict[str, list[Any]] = {}
+def _add_page(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    _index[page] = passages = []
+    for number, (node, heading) in enumerate(_passages(doctree, "")):
+        if isinstance(node, nodes.title) and not node.parent["ids"]:
+            continue
+        owner = node.parent if isinstance(node, nodes.title | nodes.caption) else node
+        if not owner["ids"]:
+            owner["ids"].append(f"passage-{number}")
+        # What the passage is the place for, if anything. A match in that ranks first.
+        defined, parts = "", list(_parts(node))
+        if isinstance(node, nodes.row) and page.endswith("/notation"):
+            defined = _letters(node[0])
+        elif isinstance(node, addnodes.desc_signature):
+            defined = node.get("fullname", "")
+        elif isinstance(node, nodes.caption):
+            figures = app.env.toc_fignumbers.get(page, {}).get("figure", {})
+            defined = f"Figure {'.'.join(map(str, figures.get(owner['ids'][0], ())))}"
+            parts.insert(0, f"{defined}. ")
+        elif any("slides/" in a.get("refuri", "") for a in node.findall(nodes.reference)):
+            defined = "slides"
+        is_title = isinstance(node, nodes.title)
+        passages.append([owner["ids"][0], heading, defined, is_title, parts])
 
-    def add_page(self, app: Sphinx, doctree: nodes.document, page: str) -> None:
-        self._pages[page] = passages = []
-        for number, (node, heading) in enumerate(_passages(doctree, "")):
-            if isinstance(node, nodes.title) and not node.parent["ids"]:
-                continue
-            owner = node.parent if isinstance(node, nodes.title | nodes.caption) else node
-            if not owner["ids"]:
-                owner["ids"].append(f"passage-{number}")
-            # What the passage is the place for, if anything. A match in that ranks first.
-            defined, parts = "", list(_parts(node))
-            if isinstance(node, nodes.row) and page.endswith("/notation"):
-                defined = _letters(node[0])
-            elif isinstance(node, addnodes.desc_signature):
-                defined = node.get("fullname", "")
-            elif isinstance(node, nodes.caption):
-                figures = app.env.toc_fignumbers.get(page, {}).get("figure", {})
-                defined = f"Figure {'.'.join(map(str, figures.get(owner['ids'][0], ())))}"
-                parts.insert(0, f"{defined}. ")
-            elif any("slides/" in a.get("refuri", "") for a in node.findall(nodes.reference)):
-                defined = "slides"
-            is_title = isinstance(node, nodes.title)
-            passages.append([owner["ids"][0], heading, defined, is_title, parts])
 
-    def write(self, app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
-        pages = [
-            [page, _letters(app.env.titles[page]), self._pages[page]]
-            for page in app.env.collect_relations()  # in reading order
-            if page in self._pages
-        ]
-        write_data(app, "search", {"greek": _GREEK, "pages": pages})
-        yield "search", {"title": "Search"}, "search.html"
+def _write(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
+    pages = [
+        [page, _letters(app.env.titles[page]), _index[page]]
+        for page in app.env.collect_relations()  # in reading order
+        if page in _index
+    ]
+    write_data(app, "search", {"greek": _GREEK, "pages": pages})
+    yield "search", {"title": "Search"}, "search.html"
 
 
 def _replace_sphinxs(app: Sphinx) -> None:
@@ -110,7 +108,6 @@ def _replace_sphinxs(app: Sphinx) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    index = _Index()
     app.connect("builder-inited", _replace_sphinxs)
-    app.connect("doctree-resolved", index.add_page, priority=450)
-    app.connect("html-collect-pages", index.write)
+    app.connect("doctree-resolved", _add_page, priority=450)
+    app.connect("html-collect-pages", _write)

@@ -1,11 +1,11 @@
 """Runs a page in a kernel of its own."""
 
 import os
-from ast import literal_eval
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
 import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -20,11 +20,6 @@ from icl_lib.simulation import machine
 _OPTIONS = ["--HistoryManager.enabled=False", "--InlineBackend.figure_formats=svg"]
 _MEMORY_PER_PAGE = 2**30
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-# The kernel evaluates these after the page. One that a system cannot evaluate is left out.
-_COST = {
-    "cpu_seconds": "sum(__import__('os').times()[:4])",
-    "peak_bytes": "1024 * int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])",
-}
 
 
 def default_jobs() -> int:
@@ -49,10 +44,11 @@ def _environment(scratch: Path, jobs: int) -> dict[str, str]:
     }
 
 
-async def _cost(connection: Any) -> dict[str, float]:
-    reply = await connection.execute("", user_expressions=_COST, reply=True, timeout=600)
-    answers = reply["content"]["user_expressions"].items()
-    return {name: literal_eval(a["data"]["text/plain"]) for name, a in answers if "data" in a}
+def _cost(process: Any) -> dict[str, float]:
+    cost = {"cpu_seconds": sum(psutil.Process(process.pid).cpu_times()[:4])}
+    if (status := Path(f"/proc/{process.pid}/status")).exists():  # Only Linux keeps the peak.
+        cost["peak_bytes"] = 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
+    return cost
 
 
 async def execute(notebook: NotebookNode, *, timeout: int, jobs: int) -> dict[str, float]:
@@ -90,7 +86,7 @@ async def execute(notebook: NotebookNode, *, timeout: int, jobs: int) -> dict[st
             for index, cell in enumerate(notebook.cells):
                 await client.async_execute_cell(cell, index)
             client.set_widgets_metadata()
-            return await _cost(connection)
+            return _cost(kernel.provisioner)
         finally:
             if client.kc:
                 client.kc.stop_channels()

@@ -1,17 +1,14 @@
 """The book's own theme: its templates, style sheets, scripts and type."""
 
-import hashlib
 import re
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
-from docutils import nodes
-from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from booktools.project import ROOT
 from booktools.site import npm
 from booktools.site.assets import static_path
 
@@ -36,19 +33,12 @@ _UNUSED = re.compile(
 )
 
 
-def _edition(book: Path) -> str:
-    """A digest of all that the site is made from."""
-    files = [*book.glob("book/**/*.md"), *book.glob("_*.yml"), ROOT / "package-lock.json"]
-    files += [*ROOT.glob("icl_lib/**/*.py"), *ROOT.glob("booktools/**/*.*[ys]")]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:8]
-
-
 def _choose(app: Sphinx, config: Config) -> None:
     # Jupyter Book has filled the options with those of its own theme.
     config.html_context["footer"] = config.html_theme_options.get("extra_footer", "")
     config.html_context["author"] = config.author
     config.html_context["first_fonts"] = _FIRST_FONTS if npm.modules() else ()
-    config.html_context["edition"] = _edition(Path(app.srcdir))
+    config.html_context["edition"] = int(time.time())  # for `book.address`
     config.html_theme, config.html_theme_options = _NAME, {}
 
 
@@ -70,12 +60,6 @@ def _copy_type(app: Sphinx) -> None:
     app.add_css_file("type/type.css", priority=100)
 
 
-def _list_sections(app: Sphinx, doctree: nodes.document) -> None:
-    """Jupyter Book would keep a page's sections out of the contents."""
-    for contents in doctree.findall(addnodes.toctree):
-        contents["titlesonly"] = False
-
-
 def _trim(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     """Drop what Sphinx and its extensions would load in vain, and let nothing hold the page up."""
 
@@ -94,7 +78,6 @@ def setup(app: Sphinx) -> None:
     app.add_html_theme(_NAME, str(Path(__file__).parent))
     app.connect("config-inited", _choose)
     app.connect("builder-inited", _copy_type)
-    app.connect("doctree-read", _list_sections, priority=400)
     app.connect("html-page-context", _trim, priority=990)
     for name in _STYLES:
         app.add_css_file(f"{name}.css", priority=900)

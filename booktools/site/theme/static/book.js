@@ -21,23 +21,18 @@ window.book = {
   // Published anew, a page must not get the files of the last edition from the browser's cache.
   address: (path) => `${book.root}_static/${path}?v=${document.documentElement.dataset.edition}`,
 
-  loading: new Map(),
+  loading: {},
   script(path) {
-    if (!book.loading.has(path)) {
+    book.loading[path] ??= new Promise((resolve, reject) => {
       const script = book.element("script", { src: book.address(path) });
-      const loaded = new Promise((resolve, reject) => {
-        script.onload = () => resolve(script.value);
-        script.onerror = () => {
-          book.loading.delete(path);
-          reject(
-            new Error("Part of the site did not arrive. Check your connection, and try again."),
-          );
-        };
-      });
-      book.loading.set(path, loaded);
+      script.onload = () => resolve(script.value);
+      script.onerror = () => {
+        delete book.loading[path];
+        reject(new Error("Part of the site did not arrive. Check your connection, and try again."));
+      };
       document.head.append(script);
-    }
-    return book.loading.get(path);
+    });
+    return book.loading[path];
   },
   data: (name) => book.script(`data/${name}.js`),
 };
@@ -98,7 +93,8 @@ document.documentElement.classList.toggle("no-popovers", !HTMLElement.prototype.
   const follow = () => {
     document.documentElement.dataset.theme = book.storage.get("theme") ?? systemTheme();
   };
-  book.setTheme = (theme) => {
+  book.switchTheme = () => {
+    const theme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
     book.storage.set("theme", theme === systemTheme() ? null : theme);
     document.documentElement.dataset.theme = theme;
   };

@@ -17,16 +17,7 @@
     if (menu.matches(menu.togglePopover ? ":popover-open" : ".open")) toggle(menu);
   });
   click("button.print", () => print());
-
-  const html = document.documentElement;
-  const otherTheme = () => (html.dataset.theme === "dark" ? "light" : "dark");
-  const nameOtherTheme = () => {
-    const name = otherTheme() === "dark" ? "Dark" : "Light";
-    document.querySelector(".theme-button span").textContent = name;
-  };
-  click(".theme-button", () => book.setTheme(otherTheme()));
-  new MutationObserver(nameOtherTheme).observe(html, { attributeFilter: ["data-theme"] });
-  nameOtherTheme();
+  click(".theme-button", book.switchTheme);
 
   const contents = document.getElementById("contents");
   const showPlace = () => {

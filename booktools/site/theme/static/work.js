@@ -75,8 +75,7 @@
 
   forget.onclick = () => {
     if (!confirm("Clear your answers, code, guesses and progress, in every chapter?")) return;
-    book.storage.keys().forEach(book.storage.remove);
-    book.setTheme(document.documentElement.dataset.theme);
+    for (const key of book.storage.keys()) if (key !== "theme") book.storage.remove(key);
     location.reload();
   };
 
