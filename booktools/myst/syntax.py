@@ -65,7 +65,9 @@ def read(path: Path) -> str:
         raise SourceError(f"{path.name} is not UTF-8 text; save it as UTF-8.") from None
 
 
+@cache
 def parse(text: str) -> SyntaxTreeNode:
+    """The tree is shared, so leave it as it is."""
     return SyntaxTreeNode(_parser().parse(text))
 
 

@@ -22,6 +22,7 @@ class Page(project.Entry):
 
     tree: SyntaxTreeNode
     code: dict[SyntaxTreeNode, directives.Code] = field(default_factory=dict)  # its cells
+    figures: "dict[SyntaxTreeNode, Target]" = field(default_factory=dict)  # by their cells
 
     @property
     def number(self) -> str:
@@ -66,7 +67,6 @@ class Book:
         self.exercise_folder = root / project.EXERCISES
         self.pages: dict[str, Page] = {}
         self.targets: dict[str, Target] = {}
-        self.figures: dict[SyntaxTreeNode, Target] = {}  # by their cells, since some have no label
         self._counts: Counter[tuple[str, str]] = Counter()
         self.title: str = config.get("title", "")
         self.bibliography_files = [root / name for name in config.get("bibtex_bibfiles", [])]
@@ -114,9 +114,9 @@ class Book:
                 code = page.code[node] = directives.read_code_cell(node, start.of(node))
                 if caption := code.figure.get("caption"):
                     number = self._next_number("figure", page)
-                    self.figures[node] = Target("figure", page, caption, number, self._heading)
+                    page.figures[node] = Target("figure", page, caption, number, self._heading)
                     if label := code.figure.get("name"):
-                        self.targets[label] = self.figures[node]
+                        self.targets[label] = page.figures[node]
             elif directive == "exercise":
                 self._counts[directive, page.name] += 1
                 number = str(self._counts[directive, page.name])

@@ -163,7 +163,7 @@ class _Layout:
         if re.search(r"^:?load: ", node.content, re.MULTILINE):
             raise place.error("a notebook cannot :load: a file; tag this cell remove-cell.")
         figure_name = ""
-        if figure := self._book.figures.get(node):
+        if figure := self._page.figures.get(node):
             figure_name = self._book.numbered(figure)
         if "settings" in code.tags:  # open, even where the site folds it
             label = "" if code.source.startswith(("%%", "# Settings")) else "# Settings\n"

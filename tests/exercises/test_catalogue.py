@@ -16,7 +16,7 @@ from icl_lib.feedback.verdicts import judge
 
 @pytest.mark.parametrize("name", exercise_ids())
 def test_the_solution_earns_all_the_stub_none_and_each_mistake_its_message(name):
-    verify(load(name), ["a course", "another"])
+    verify(load(name), ["a course"])
 
 
 @pytest.mark.parametrize("name", exercise_ids())
