@@ -97,7 +97,8 @@ class Image:
 def image(browser, checkout, dockerfile, tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
     prefix = folder / "environment"
-    venv.create(prefix, with_pip=True, symlinks=True)
+    # The pip that comes with Python 3.11 takes twice as long as a recent one.
+    venv.create(prefix, with_pip=True, upgrade_deps=True, symlinks=True)
     inherited = ("PYTHON", "JUPYTER", "VIRTUAL_ENV", "MPL", "OMP_", "OPENBLAS_")
     variables = {name: v for name, v in os.environ.items() if not name.startswith(inherited)} | {
         "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
