@@ -26,9 +26,6 @@ def entries(rst: str, place: Place) -> Iterator[str]:
             find = import_module if kind == "automodule" else pkgutil.resolve_name
             thing = find(f"icl_lib.{name}")
         except (ImportError, AttributeError, ValueError) as error:
-            if isinstance(error, ModuleNotFoundError) and "icl_lib" not in str(error.name):
-                yield str(error)  # An optional part, whose error says what to install.
-                continue
             raise place.error(f"icl_lib has no {name} ({error}); correct the name.") from error
         if kind == "autodata":
             yield f"### `{name.rpartition('.')[2]}`\n\n```python\n{thing!r}\n```"
@@ -53,8 +50,7 @@ def _entry(name: str, thing: Any) -> str:
 def _described(name: str, thing: Any) -> str:
     if inspect.isroutine(thing) or (inspect.isclass(thing) and not issubclass(thing, Exception)):
         parameters = [
-            # The text of a function or a sentinel holds its place in memory, which varies.
-            p.replace(annotation=p.empty, default=... if " at 0x" in repr(p.default) else p.default)
+            p.replace(annotation=p.empty)
             for p in inspect.signature(thing).parameters.values()
             if p.name != "self" and not p.name.startswith("_")
         ]

@@ -18,7 +18,7 @@ TALL, B = rng.normal(size=(30, 12)), rng.normal(size=12)
 GRAM = TALL.T @ TALL
 
 
-@pytest.mark.parametrize("options", [(), ("T",), (0, True), (1, True, True)])
+@pytest.mark.parametrize("options", [(), ("T",), (0, True), (1, True)])
 def test_solve_triangular(options):
     theirs = scipy.linalg.solve_triangular(GRAM, B, *options)
     assert_allclose(ours.solve_triangular(GRAM, B, *options), theirs)

@@ -22,19 +22,13 @@ def _lacks(what: str) -> ModuleNotFoundError:
 
 
 def solve_triangular(
-    a: Array,
-    b: ArrayLike,
-    trans: int | str = 0,
-    lower: bool = False,
-    unit_diagonal: bool = False,
-    overwrite_b: bool = False,
-    check_finite: bool = True,
+    a: Array, b: ArrayLike, trans: int | str = 0, lower: bool = False, *, check_finite: bool = True
 ) -> Array:
     matrix, right, x = np.tril(a) if lower else np.triu(a), np.asarray(b), np.zeros(np.shape(b))
     if trans not in (0, "N"):
         matrix, lower = matrix.T, not lower
     for i in range(len(x))[:: 1 if lower else -1]:
-        x[i] = (right[i] - matrix[i] @ x) / (1 if unit_diagonal else matrix[i, i])
+        x[i] = (right[i] - matrix[i] @ x) / matrix[i, i]
     return x
 
 
@@ -66,19 +60,11 @@ def chdtri(degrees: float, chance: ArrayLike) -> Array:
 
 
 def brentq(
-    f: Callable[..., float],
-    a: float,
-    b: float,
-    args: Any = (),
-    xtol: float = 2e-12,
-    rtol: float = 0.0,
-    maxiter: int = 100,
-    full_output: bool = False,
-    disp: bool = True,
+    f: Callable[..., float], a: float, b: float, args: Any = (), xtol: float = 2e-12, **more: Any
 ) -> float:
-    """By bisection, which always gets within `xtol`."""
-    if full_output:
-        raise _lacks("scipy.optimize.brentq with full_output")
+    """By bisection, which always gets within `xtol`, and so needs no other limit."""
+    if unknown := more.keys() - {"rtol", "maxiter", "disp"}:
+        raise _lacks(f"scipy.optimize.brentq with {min(unknown)}")
     args = args if isinstance(args, tuple) else (args,)
     if not (at_a := f(a, *args)) * f(b, *args) <= 0:
         raise ValueError("f(a) and f(b) must have different signs")
