@@ -107,7 +107,7 @@ FLATTEN = """() => {
 
 @pytest.fixture(scope="session")
 def findings():
-    """`findings(page)` lists what axe holds serious."""
+    """`findings(page)` lists what axe holds serious, in either theme."""
 
     def run(page, within, options):
         context = {"include": [within], "exclude": [".katex"]}
@@ -120,14 +120,17 @@ def findings():
             if node["impact"] in ("serious", "critical")
         ]
 
-    def find(page, within="html", *, only_colours=False):
+    def find(page, within="html"):
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE_SCRIPT)
         page.evaluate(MARK_ONE_OF_EACH_KIND, within)
         undo = page.evaluate_handle(FLATTEN)
-        found = run(page, f"{within} [data-sample]", {"runOnly": COLOUR_RULES})
-        if not only_colours:
-            found += run(page, within, {"rules": {r: {"enabled": False} for r in COLOUR_RULES}})
+        # The rule `region` is slow too, and what it finds is never serious.
+        left_out = {rule: {"enabled": False} for rule in [*COLOUR_RULES, "region"]}
+        found = run(page, within, {"rules": left_out})
+        for theme in "dark", "light":
+            chromium.set_theme(page, theme)
+            found += run(page, f"{within} [data-sample]", {"runOnly": COLOUR_RULES})
         undo.evaluate("undo => undo()")
         return found
 

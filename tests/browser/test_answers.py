@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from booktools.exercises.loader import load, placements
 from booktools.exercises.variant import Variant
-from booktools.site import chromium
 from icl_lib.feedback import sealed
 from icl_lib.feedback.verdicts import judge
 
@@ -180,9 +179,7 @@ def test_code_can_be_stopped_run_again_and_found_after_a_reload(visit, typed, fi
     printed, error = check(box, code, "run")
     assert printed == "<b>text</b>\n"
     assert error.startswith("Your code stopped at line 2. ValueError: alpha")
-    for theme in ("dark", "light"):
-        chromium.set_theme(box.page, theme)
-        assert findings(box.page, f"#{box.get_attribute('id')}") == []
+    assert findings(box.page, f"#{box.get_attribute('id')}") == []
     assert box.page.evaluate("document.documentElement.scrollWidth") <= 360
     box.page.reload()
     expect(box.locator(".cm-line")).to_have_text(code.splitlines())

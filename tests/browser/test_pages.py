@@ -106,20 +106,19 @@ def test_no_serious_accessibility_finding(tab, findings):
     # At this width most boxes scroll, and must then take the keyboard's focus.
     resize(tab.page, PHONE)
     assert findings(tab.page) == []
-    chromium.set_theme(tab.page, "dark")
-    assert findings(tab.page, only_colours=True) == []
 
 
 def test_faults_that_are_planted_are_found(visit, findings):
     page = visit("book/fast-algorithms.html", width=PHONE)
     chromium.unfold(page)
     page.locator("article p").last.evaluate("p => p.style.color = '#dddddd'")
-    page.locator("article pre .kn").last.evaluate("word => word.style.color = '#cccccc'")
+    # This is faint only in the dark theme.
+    page.locator("article pre .kn").last.evaluate("word => word.style.color = '#333333'")
     page.locator("article .katex-display").first.evaluate(
         "formula => formula.style.cssText = 'width: 10px; overflow: auto'"
     )
     found = " ".join(findings(page))
-    for fault in "#dddddd", "#cccccc", "scrollable-region-focusable":
+    for fault in "#dddddd", "#333333", "scrollable-region-focusable":
         assert fault in found
 
 

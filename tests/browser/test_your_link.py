@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from booktools.runtime.guest.workbench import RUNS
-from booktools.site import chromium
 
 PAGE = "book/your-link.html"
 
@@ -56,9 +55,7 @@ def test_a_formula_is_drawn_shared_and_pretrained(page, findings):
     expect(page.locator(".runs")).to_have_text(f"{RUNS} runs done.", timeout=300_000)
     assert paths.count() == 10
     assert page.evaluate("markers.size") >= 10  # one by one
-    for theme in ("dark", "light"):
-        chromium.set_theme(page, theme)
-        assert findings(page, ".workbench") == []
+    assert findings(page, ".workbench") == []
 
     # Runs belong to the settings that made them.
     page.get_by_label("Context length").press("ArrowLeft")
