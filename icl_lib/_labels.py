@@ -1,11 +1,10 @@
 """Finds room beside a curve for its name."""
 
-import io
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import same_color, to_rgb
 from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import Figure
@@ -22,11 +21,9 @@ _SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
 def ink(fig: Figure) -> Array:
     """Which pixels are darker than a grid line or a pale band, indexed by x and then y."""
-    picture = io.BytesIO()
-    with rc_context({"savefig.bbox": "standard"}):  # a cropped picture would shift every pixel
-        fig.savefig(picture, format="rgba", dpi=fig.dpi)
-    pixels = np.frombuffer(picture.getbuffer(), np.uint8).reshape(-1, int(fig.bbox.width), 4)
-    return pixels[::-1, :, :3].min(axis=2).T < 180
+    renderer = RendererAgg(*map(int, fig.bbox.size), fig.dpi)
+    fig.draw(renderer)
+    return np.asarray(renderer.buffer_rgba())[::-1, :, :3].min(axis=2).T < 180
 
 
 def _trace(line: Line2D) -> Array:
