@@ -21,7 +21,8 @@ _SIDES = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
 def ink(fig: Figure) -> Array:
     """Which pixels are darker than a grid line or a pale band, indexed by x and then y."""
-    renderer = RendererAgg(*map(int, fig.bbox.size), fig.dpi)
+    width, height = map(int, fig.bbox.size)
+    renderer: Any = RendererAgg(width, height, fig.dpi)  # type: ignore[no-untyped-call]
     fig.draw(renderer)
     return np.asarray(renderer.buffer_rgba())[::-1, :, :3].min(axis=2).T < 180
 
