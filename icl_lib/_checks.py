@@ -21,6 +21,7 @@ _MEANINGS = {
     "ridge": "the penalty lambda, or 0 for the minimum-norm fit",
     "sigma": "the squared task norm over d",
 }
+_MAY_BE_ZERO = ("rho", "rho_nonlinear", "ridge", "alpha_over_tau")
 
 
 def describe(value: object) -> str:
@@ -89,6 +90,15 @@ def ratio(name: str, value: float, *, zero: bool = False, infinite: bool = False
             "(`sweep` runs a simulation for each of several)."
         )
     return float(array)
+
+
+def settings(**given: ArrayLike) -> tuple[Array, ...]:
+    """The numbers that a formula takes, each checked as its name requires, in one shape."""
+    checked = {
+        name: ratios(name, value, zero=name in _MAY_BE_ZERO, infinite=name in ("kappa", "tau"))
+        for name, value in given.items()
+    }
+    return broadcast(**checked)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def random_link_risk(link: RandomLink, setting: Setting) -> Array:
         [link.probabilities, *np.transpose([(e.signal, e.residual) for e in energies])]
     )
     with _checks.in_range(**setting.given):
-        return np.vectorize(partial(_solve, links), otypes=[float])(*setting[:6])[..., 0]
+        return np.vectorize(partial(_solve, links), otypes=[float])(*setting[:6])
 
 
 def _solve(

@@ -14,7 +14,8 @@ from icl_lib.errors import warn_of_theory
 from icl_lib.hermite import link_energies
 from icl_lib.links import Link, LinkLike, as_link
 from icl_lib.moments import LabelMoments, label_moments, moments_over_norms
-from icl_lib.theory._resolvent import pool_risk, resolvent_at, solve_renormalised_ridge
+from icl_lib.theory._setting import Setting
+from icl_lib.theory.risk import Solution, solve_linear_teacher
 
 _CORRECTIONS = ("threshold", "norms", "context", "tasks", "leverage")
 _STEP = 1e-4  # in log(sigma), for a central difference
@@ -82,17 +83,6 @@ def _warn_if_too_uneven(spread: Array, d: int, tau: Array) -> None:
         )
 
 
-def _ridgeless_risk(
-    *, train: Array, test: Array, noise: Array, q: Array, kappa: Array, tau: Array
-) -> tuple[Array, Array]:
-    """The linear risk in two parts: that of the mean fit, and that of the fit's variance."""
-    xi = solve_renormalised_ridge(train, kappa=kappa, tau=tau, q=q, ridge=np.zeros(1))
-    at = resolvent_at(train, kappa=kappa, q=q, xi=xi)
-    on_pool, pole = pool_risk(at, xi=xi, tau=tau, rho=noise, ridge=np.zeros(1))
-    bias = noise + q * at.learnt_squared + test * at.missed_squared
-    return bias, np.where(pole, np.inf, on_pool / tau * (q + test) * at.noise_gain)
-
-
 def _chosen(corrections: Iterable[str]) -> set[str]:
     if isinstance(corrections, str) or not np.iterable(corrections):
         raise TypeError(
@@ -146,12 +136,7 @@ def finite_size_risk(
     rho = _checks.ratio("rho", rho, zero=True)
     _checks.choice("task_norm", task_norm, TASK_NORMS)
     chosen = _chosen(corrections)
-    ratios = _checks.broadcast(
-        alpha=_checks.ratios("alpha", alpha),
-        kappa=_checks.ratios("kappa", kappa, infinite=True),
-        tau=_checks.ratios("tau", tau, infinite=True),
-    )
-    alpha, kappa, tau = (ratio[..., None] for ratio in ratios)
+    alpha, kappa, tau = (x[..., None] for x in _checks.settings(alpha=alpha, kappa=kappa, tau=tau))
     if "tasks" in chosen and (kappa < 2 / d).any():
         raise ValueError(
             f"kappa={kappa.min():g} gives fewer than two tasks at d={d}; raise kappa to "
@@ -159,14 +144,15 @@ def finite_size_risk(
         )
 
     labels = _labels_over_norms(f, d, rho, norms_vary="norms" in chosen and task_norm == "gaussian")
-    size = {f"the energy of link={f.name!r}": link_energies(f).total}
-    with _checks.in_range(alpha=alpha, kappa=kappa, tau=tau, rho=rho, **size):
-        risk = _corrected_risk(labels, chosen, d=d, alpha=alpha, kappa=kappa, tau=tau)
+    given: dict[str, ArrayLike] = {"alpha": alpha, "kappa": kappa, "tau": tau, "rho": rho}
+    given[f"the energy of link={f.name!r}"] = link_energies(f).total
+    with _checks.in_range(**given):
+        risk = _corrected_risk(labels, chosen, d, alpha, kappa, tau, given)
     return _checks.float_if_scalar(risk[..., 0])
 
 
 def _corrected_risk(
-    labels: _Labels, chosen: set[str], *, d: int, alpha: Array, kappa: Array, tau: Array
+    labels: _Labels, chosen: set[str], d: int, alpha: Array, kappa: Array, tau: Array, given: Any
 ) -> Array:
     y = labels.y
     signal, total = labels.average(y.gy**2), labels.average(y.y2)
@@ -177,19 +163,21 @@ def _corrected_risk(
         q = q + labels.average(y.g2y2 - y.gy**2 - y.y2) / (alpha * d)
     if "threshold" in chosen:
         tau = tau / (1 + 1 / d)
-    xi = solve_renormalised_ridge(signal, kappa=kappa, tau=tau, q=q, ridge=np.zeros(1))
+    noise = np.maximum(total - signal, 0)
 
-    train = test = signal
+    def linear_teacher(train: Array, test: Array, kappa: Array) -> Solution:
+        """With no ridge, and with the context lengths at which u has the variance q."""
+        ratios = (noise + train) / q, kappa, tau, noise, np.zeros(1), (noise + test) / q
+        return solve_linear_teacher(Setting(*ratios, train[..., None], test[..., None], given))
+
+    solution = linear_teacher(signal, signal, kappa)
+    xi = solution.renormalised_ridge
     if "tasks" in chosen:
         # Below the threshold the renormalised ridge lets b learn only this share of the mean.
         share, k = total**2 / (total**2 + xi), kappa * d
-        train, test, kappa = (
-            signal * (1 - share / k),
-            signal * (1 + share**2 / k),
-            kappa - share / d,
-        )
-    noise = np.maximum(total - signal, 0)
-    bias, variance = _ridgeless_risk(train=train, test=test, noise=noise, q=q, kappa=kappa, tau=tau)
+        train, test = signal * (1 - share / k), signal * (1 + share**2 / k)
+        solution = linear_teacher(train, test, kappa - share / d)
+    variance = solution.variance
     if "leverage" in chosen:
         spread, tilt = _uneven_prompts(labels, d, alpha, gain=signal / (signal + q + xi))
         if (tilt <= 0).any():
@@ -200,4 +188,4 @@ def _corrected_risk(
         _warn_if_too_uneven(spread, d, tau)
         leverage = np.minimum(1, 1 / tau)
         variance = variance * (1 + (spread - 1) * leverage) * tilt ** (1 - 2 * leverage)
-    return bias + variance
+    return solution.bias + variance

@@ -88,9 +88,7 @@ def _knowing_the_link(link: Link, learner: str, alphas: Array, rho: float) -> Ar
 
 def _squared_correlation(link: Link, learner: str, alpha: ArrayLike, rho: ArrayLike) -> Array:
     _checks.choice("learner", learner, _LEARNERS)
-    alpha, rho = _checks.broadcast(
-        alpha=_checks.ratios("alpha", alpha), rho=_checks.ratios("rho", rho, zero=True)
-    )
+    alpha, rho = _checks.settings(alpha=alpha, rho=rho)
     if learner in _KNOWING_THE_LINK:
         _require_enough_noise(link, alpha.max(initial=0), rho.min(initial=np.inf))
         q = np.empty(alpha.shape)

@@ -17,10 +17,7 @@ def no_signal_risk(*, tau: ArrayLike, rho_nonlinear: ArrayLike) -> Any:
     .. math::
         e = \rho_{\mathrm{nonlinear}} \, \frac{\max(\tau, 1)}{|\tau - 1|}
     """
-    prompts, noise = _checks.broadcast(
-        tau=_checks.ratios("tau", tau, infinite=True),
-        rho_nonlinear=_checks.ratios("rho_nonlinear", rho_nonlinear, zero=True),
-    )
+    prompts, noise = _checks.settings(tau=tau, rho_nonlinear=rho_nonlinear)
     with np.errstate(divide="ignore"):
         amplification = 1 / (1 - np.minimum(prompts, 1 / prompts))
     return _checks.float_if_scalar(noise * np.where(noise > 0, amplification, 0))
@@ -38,12 +35,9 @@ def error_floor(
     For :math:`\kappa \ge 1` this is the effective noise. All but `link` broadcast.
     """
     energies = link_energies(link)
-    noise, diversity, proportion = _checks.broadcast(
-        rho=_checks.ratios("rho", rho, zero=True) + energies.residual,
-        kappa=_checks.ratios("kappa", kappa, infinite=True),
-        alpha_over_tau=_checks.ratios("alpha_over_tau", alpha_over_tau, zero=True),
-    )
-    uncovered = energies.signal * np.maximum(1 - diversity, 0)
+    rho, kappa, proportion = _checks.settings(rho=rho, kappa=kappa, alpha_over_tau=alpha_over_tau)
+    noise = rho + energies.residual
+    uncovered = energies.signal * np.maximum(1 - kappa, 0)
     noise_share = noise / (noise + energies.signal + (noise == 0))
     return _checks.float_if_scalar(noise + uncovered * (1 + noise_share * proportion))
 

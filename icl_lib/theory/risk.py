@@ -14,9 +14,8 @@ from icl_lib._checks import Array, float_if_scalar
 from icl_lib.covariance import is_identity
 from icl_lib.hermite import link_energies
 from icl_lib.links import Link, LinkLike, RandomLink, as_link, is_linear
-from icl_lib.theory._correlated import CorrelatedInputs
 from icl_lib.theory._random_link import random_link_risk
-from icl_lib.theory._resolvent import mean, pool_risk, resolvent_at, solve_renormalised_ridge
+from icl_lib.theory._resolvent import solve_fit
 from icl_lib.theory._setting import Setting, check_setting
 
 
@@ -39,7 +38,9 @@ def equivalent_linear_teacher(link: Link, setting: Setting) -> Setting:
 class Solution(NamedTuple):
     """Everything that the self-consistent equations give. Here v = A u + s b."""
 
-    risk: Array
+    risk: Array  # on fresh tasks, which is the sum of the next two
+    bias: Array  # the risk of the mean fit
+    variance: Array  # of the fit, from having finitely many prompts
     in_distribution_risk: Array
     renormalised_ridge: Array
     overlap: Array  # v . (a1 w) / d
@@ -48,42 +49,19 @@ class Solution(NamedTuple):
 
 def solve_linear_teacher(setting: Setting) -> Solution:
     """The formula of the appendix on the linear risk, in its symbols."""
-    alpha, kappa, tau, rho, ridge, alpha_test, c, e, given = setting
+    alpha, _, tau, rho, ridge, alpha_test, c, e, given, shares, _ = setting
     with _checks.in_range(**given):
         # The variance of each coordinate of u about its mean, in pretraining and at test time.
-        q, q_test = (rho + c.mean()) / alpha, (rho + e.mean()) / alpha_test
+        q, q_test = (rho + c @ shares) / alpha, (rho + e @ shares) / alpha_test
         silent = q == 0  # every training label is zero, and so is the fit, whatever q is
-        q = q + silent
-        xi = solve_renormalised_ridge(c, kappa=kappa, tau=tau, q=q, ridge=ridge)
-        at = resolvent_at(c, kappa=kappa, q=q, xi=xi)
-        on_pool, pole = pool_risk(at, xi=xi, tau=tau, rho=rho, ridge=ridge)
-        scatter = on_pool / tau * at.noise_gain  # of the fit, from having finitely many prompts
-        context_noise = q_test * mean(at.learnt_squared + scatter)
-        risk = rho + context_noise + mean(e * (at.missed_squared + scatter))
-        power = context_noise + mean(e * (at.learnt_squared + scatter))
-    risk, on_pool, power = np.where(pole & ~silent, np.inf, [risk, on_pool, power])
-    parts = risk, on_pool, np.where(silent, ridge, xi), mean(e * at.learnt), power
-    return Solution(*(part[..., 0] for part in parts))
-
-
-def _risk(
-    link: Link | None,
-    alpha: ArrayLike,
-    kappa: ArrayLike,
-    tau: ArrayLike,
-    rho: ArrayLike,
-    c_train: ArrayLike,
-    c_test: ArrayLike | None,
-    ridge: ArrayLike,
-    alpha_test: ArrayLike | None,
-    c_input: ArrayLike,
-) -> Any:
-    inputs = None if is_identity("c_input", c_input) else CorrelatedInputs(c_input, c_train, c_test)
-    train, test = (inputs.train, inputs.test) if inputs else (c_train, c_test)
-    setting = check_setting(link, alpha, kappa, tau, rho, train, test, ridge, alpha_test)
-    if link is not None:
-        setting = equivalent_linear_teacher(link, setting)
-    return float_if_scalar(inputs.risk(setting) if inputs else solve_linear_teacher(setting).risk)
+        fit = solve_fit(setting, q + silent)
+        pole = fit.slack <= 0
+        bias = rho + q_test * fit.learnt + fit.missed
+        on_pool = (rho + q * fit.learnt + fit.missed_on_pool) / np.where(pole, 1, fit.slack)
+        variance = on_pool / tau * (q_test * fit.noise_gain + fit.noise_gain_on_test)
+        variance, on_pool = np.where(pole & ~silent, np.inf, [variance, on_pool])
+        xi, power = np.where(silent, ridge, fit.xi), q_test * fit.learnt + fit.power + variance
+        return Solution(bias + variance, bias, variance, on_pool, xi, fit.overlap, power)
 
 
 def linear_risk(
@@ -119,7 +97,9 @@ def linear_risk(
     Returns:
         A float for scalar arguments and otherwise an array; ``inf`` at ``tau=1`` with no ridge.
     """
-    return _risk(None, alpha, kappa, tau, rho, c_train, c_test, ridge, alpha_test, c_input)
+    ratios = alpha, kappa, tau, rho
+    setting = check_setting(None, *ratios, c_train, c_test, ridge, alpha_test, c_input)
+    return float_if_scalar(solve_linear_teacher(setting).risk)
 
 
 def nonlinear_risk(
@@ -153,7 +133,9 @@ def nonlinear_risk(
     """
     ratios = alpha, kappa, tau, rho
     if not isinstance(link, RandomLink):
-        return _risk(as_link(link), *ratios, c_train, c_test, ridge, alpha_test, c_input)
+        f = as_link(link)
+        setting = check_setting(f, *ratios, c_train, c_test, ridge, alpha_test, c_input)
+        return float_if_scalar(solve_linear_teacher(equivalent_linear_teacher(f, setting)).risk)
     if not (is_identity("c_train", c_train) and is_identity("c_input", c_input)):
         raise ValueError(
             f"link={link.name!r} is random, and its formula needs c_train=1 and c_input=1; call "
