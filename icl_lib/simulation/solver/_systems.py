@@ -4,10 +4,9 @@ Row i of the feature matrix H is vec(x_i (u_i, s_i)'). H has n d (d + 1) entries
 stored: its products are computed from the queries X and the contexts S, in O(n d**2).
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -58,8 +57,8 @@ def _pair_numbers(size: int) -> Any:
     return numbers
 
 
-class System(ABC):
-    """A positive semidefinite system, with the current estimate `gamma` of the fit."""
+class _Regression:
+    """What both forms share: the prompts, and the current estimate `gamma` of the fit."""
 
     def __init__(self, data: Summaries, shift: float) -> None:
         self.data, self.shift = data, shift
@@ -91,35 +90,13 @@ class System(ABC):
         parts = self._over_blocks(lambda _, x, s: predict(x, s, gamma), list, gamma.dtype)
         return np.concatenate(parts)
 
-    @abstractmethod
-    def residual(self) -> Array:
-        """The right-hand side for the next correction, in double precision."""
 
-    @abstractmethod
-    def correct(self, step: Array) -> float:
-        """Apply a solution for `residual`; return how far `gamma` moved."""
-
-    @abstractmethod
-    def times(self, vector: Array) -> Array:
-        """The matrix times a vector, in the precision of the vector."""
-
-    @abstractmethod
-    def whiten(self, vector: Array) -> Array:
-        """W vector, where W (matrix) W' is close to the identity."""
-
-    @abstractmethod
-    def unwhiten(self, vector: Array) -> Array:
-        """W' vector."""
-
-    @abstractmethod
-    def unshifted_matrix(self) -> Array:
-        """The matrix without the ridge. Only its lower triangle is sure to be filled in."""
-
-
-class Primal(System):
+class Primal(_Regression):
     """(H'H + shift I) gamma = H'y: one unknown for each parameter."""
 
     def residual(self) -> Array:
+        """The right-hand side for the next correction, in double precision."""
+
         def unexplained(rows: slice, x: Array, s: Array) -> Array:
             fitted = predict(x, s, self.gamma) if self.gamma.any() else np.zeros(len(x))
             return correlate(x, s, self.data.targets[rows] - fitted)
@@ -127,10 +104,12 @@ class Primal(System):
         return np.ravel(self._over_blocks(unexplained) - self.shift * self.gamma)
 
     def correct(self, step: Array) -> float:
+        """Apply a solution for `residual`; return how far `gamma` moved."""
         self.gamma += step.reshape(self.gamma.shape)
         return float(np.linalg.norm(step))
 
     def times(self, vector: Array) -> Array:
+        """The matrix times a vector, in the precision of the vector."""
         gamma = vector.reshape(self.gamma.shape)
         total = self._over_blocks(
             lambda _, x, s: correlate(x, s, predict(x, s, gamma)), dtype=vector.dtype
@@ -182,17 +161,20 @@ class Primal(System):
         return bool(np.linalg.norm((twin.gamma - planted) * units) < 1e-5)
 
     def whiten(self, vector: Array) -> Array:
+        """W vector, where W (matrix) W' is close to the identity."""
         x_axes, eigenvalues, s_axes = self._kronecker
         rotated = x_axes.T @ vector.reshape(self.gamma.shape) @ s_axes
         return np.ravel(rotated / np.sqrt(eigenvalues))
 
     def unwhiten(self, vector: Array) -> Array:
+        """W' vector."""
         x_axes, eigenvalues, s_axes = self._kronecker
         scaled = vector.reshape(self.gamma.shape) / np.sqrt(eigenvalues)
         return np.ravel(x_axes @ scaled @ s_axes.T)
 
     def unshifted_matrix(self) -> Array:
-        """Each entry is a sum of x_i x_j s_a s_b. Only those with i <= j and a <= b differ."""
+        """The matrix without the ridge. Only its lower triangle is sure to be filled in."""
+        # Each entry is a sum of x_i x_j s_a s_b. Only those with i <= j and a <= b differ.
         d, x_pairs, s_pairs = self.d, _pair_numbers(self.d), _pair_numbers(self.d + 1)
         sums = np.zeros((x_pairs.max() + 1, s_pairs.max() + 1))
         for rows, x, s in self.double_blocks(512):
@@ -204,10 +186,11 @@ class Primal(System):
         return matrix.reshape(self.gamma.size, -1)
 
 
-class Dual(System):
+class Dual(_Regression):
     """(HH' + shift I) c = y, and gamma = H'c: one unknown for each prompt.
 
     Being a combination of the features, gamma is the shortest fit however c is preconditioned.
+    The methods mean what they do in `Primal`.
     """
 
     def __init__(self, data: Summaries, shift: float) -> None:
@@ -249,3 +232,6 @@ class Dual(System):
         for rows, x, s in self.double_blocks(PANEL):
             gram[rows, : rows.stop] = (x @ all_x[: rows.stop].T) * (s @ all_s[: rows.stop].T)
         return gram
+
+
+System: TypeAlias = Primal | Dual  # positive semidefinite, and solved by the same methods
