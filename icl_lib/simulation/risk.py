@@ -155,8 +155,7 @@ class FreshTasks:
             risks = task_risk(predictor, self._link, tasks, ell=self._ell, rho=self._rho)
             return estimate(weights * risks)
         # A quadratic form has the same mean over a sphere as over its axes; odd terms vanish.
-        basis = self._covariance.basis
-        axes = (np.eye(predictor.d) if basis is None else basis.T)[self._support]
+        axes = self._covariance.axes.T[self._support]
         even_terms = _predictor_terms(predictor, axes)[:-2].mean(axis=1)
         return Estimate(float(self._averaged_terms[:-2] @ even_terms), 0.0)
 

@@ -90,8 +90,8 @@ def report_stage(stage: str) -> None:
         report(stage)
 
 
-def slices(stop: int, height: int, start: int = 0) -> list[slice]:
-    return [slice(top, min(top + height, stop)) for top in range(start, stop, height)]
+def slices(stop: int, height: int) -> list[slice]:
+    return [slice(top, min(top + height, stop)) for top in range(0, stop, height)]
 
 
 def map_blocks(
