@@ -62,7 +62,7 @@ def assert_agrees(
     for point in points:
         if not isinstance(point, SweepPoint):
             _checks.instance("result", point, Simulation, "simulate or sweep")
-    mean, stderr, runs = np.array([(p.mean, p.stderr, _repeats(p)) for p in points]).T
+    mean, stderr, runs = np.array([(p.mean, p.stderr, len(p.values)) for p in points]).T
     if runs.min() < 2:
         raise ValueError("result has repeats=1 and so no standard error; use 2 repeats or more.")
     _, predicted, gaps = _checks.broadcast(
@@ -85,7 +85,3 @@ def assert_agrees(
                 f"taken together, the {len(points)} points lie further {side} the theory than "
                 f"noise can explain. The clearest is {worst}"
             )
-
-
-def _repeats(point: Simulation | SweepPoint) -> int:
-    return point.repeats if isinstance(point, SweepPoint) else len(point.values)

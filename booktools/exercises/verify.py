@@ -27,8 +27,7 @@ def _values(exercise: Exercise, seed: str, attempt: int) -> dict[str, Value]:
 def _unrecognised_mistake(variant: Variant) -> str | None:
     token = variant.token(hidden=False)
     for mistake, namespace in variant.mistaken.items():
-        verdicts = judge(namespace, token)
-        faults = [verdict.fault for verdict in verdicts if verdict.fault]
+        faults = [fault for fault in judge(namespace, token).values() if fault]
         if variant.message(mistake) not in faults:
             outcome = f"is told {faults[0]!r}" if faults else "passes the visible checks"
             return f"the mistake {mistake.message!r} {outcome}; change the parameters or checks."
@@ -73,14 +72,14 @@ def verify_variant(variant: Variant) -> None:
     if not variant.exercise.checks:
         return
     token = variant.token(hidden=True)
-    for verdict in judge(variant.run(variant.answer_code), token):
-        if verdict.fault:
-            raise variant.error(f"the solution fails (is it unseeded?): {verdict.fault}")
-    for verdict in judge(untouched, token):
-        if verdict.fault != UNANSWERED:
+    for fault in judge(variant.run(variant.answer_code), token).values():
+        if fault:
+            raise variant.error(f"the solution fails (is it unseeded?): {fault}")
+    for answer, fault in judge(untouched, token).items():
+        if fault != UNANSWERED:
             raise variant.error(
-                f"the stub must leave {verdict.answer} as `...`, or `raise NotImplementedError`; "
-                f"the check says: {verdict.fault or 'correct.'}"
+                f"the stub must leave {answer} as `...`, or `raise NotImplementedError`; "
+                f"the check says: {fault or 'correct.'}"
             )
 
 

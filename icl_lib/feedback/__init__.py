@@ -85,11 +85,11 @@ def check(namespace: Mapping[str, Any], token: str) -> None:
         token: The text that the check cell came with. It holds hashes of the right answers and of
             common wrong ones, and not the answers themselves.
     """
-    verdicts = judge(namespace, token)
-    for verdict in verdicts:
-        mark = "✓" if verdict.fault is None else "○" if verdict.fault == UNANSWERED else "✗"
-        print(f"{mark} {verdict.answer}: {verdict.fault or 'correct.'}")
-    if all(verdict.fault in (None, UNANSWERED) for verdict in verdicts):
+    faults = judge(namespace, token)
+    for answer, fault in faults.items():
+        mark = "✓" if fault is None else "○" if fault == UNANSWERED else "✗"
+        print(f"{mark} {answer}: {fault or 'correct.'}")
+    if set(faults.values()) <= {None, UNANSWERED}:
         return
     for name, given in unseal(token)["parameters"].items():
         if not np.array_equal(namespace.get(name, given), given):
@@ -106,7 +106,7 @@ def require(namespace: Mapping[str, Any], token: str) -> None:
     `check`.
     """
     with contextlib.redirect_stderr(io.StringIO()):  # nbgrader takes a warning for a failure
-        verdicts = judge(namespace, token, discreet=True)
-    for verdict in verdicts:
-        if verdict.fault:
-            raise WrongAnswerError(verdict.fault)
+        faults = judge(namespace, token, discreet=True)
+    for fault in faults.values():
+        if fault:
+            raise WrongAnswerError(fault)

@@ -3,7 +3,6 @@
 import math
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,7 @@ from icl_lib.feedback import sealed
 
 UNANSWERED = "not answered yet."
 PAGE_FILE = "<your code>"  # the name under which a page of the site compiles a reader's code
-
-
-@dataclass(frozen=True)
-class Verdict:
-    answer: str
-    fault: str | None  # None when the answer is right
+Faults = dict[str, str | None]  # for each answer; None if it is right
 
 
 def _wrong_value(probe: sealed.Probe, value: object, discreet: bool) -> str | None:
@@ -85,7 +79,7 @@ def _fault(probe: sealed.Probe, scope: dict[str, Any], discreet: bool) -> str | 
     return _wrong_value(probe, value, discreet)
 
 
-def judge(namespace: Mapping[str, Any], token: str, *, discreet: bool = False) -> list[Verdict]:
+def judge(namespace: Mapping[str, Any], token: str, *, discreet: bool = False) -> Faults:
     """One verdict for each answer: its first fault, with visible probes coming first.
 
     A `discreet` verdict quotes no value or error, since code that has met a hidden input could put
@@ -93,8 +87,8 @@ def judge(namespace: Mapping[str, Any], token: str, *, discreet: bool = False) -
     """
     content = sealed.unseal(token)
     scope = {**namespace, "np": np, "icl": icl_lib, **content["parameters"]}
-    faults: dict[str, str | None] = {}
+    faults: Faults = {}
     for probe in sorted(content["probes"], key=lambda probe: probe["hidden"]):
         if faults.get(probe["answer"]) is None:
             faults[probe["answer"]] = _fault(probe, scope, discreet)
-    return [Verdict(answer, fault) for answer, fault in faults.items()]
+    return faults

@@ -53,11 +53,8 @@ def check(box, code, button="check"):
     return box.locator(".code-box .outcome > *").all_text_contents()
 
 
-def in_words(verdicts):
-    return [
-        f"{'✗' if verdict.fault else '✓'} {verdict.answer}: {verdict.fault or 'correct.'}"
-        for verdict in verdicts
-    ]
+def in_words(faults):
+    return [f"{'✗' if f else '✓'} {answer}: {f or 'correct.'}" for answer, f in faults.items()]
 
 
 def type_in(box, names):
@@ -122,11 +119,12 @@ def test_a_typed_number_near_the_answer_gets_the_notebooks_verdict(typed):
     probe = variant.probes[0]
     for step in range(-24, 25):
         value = float(variant.expected[0]) * (1 + step * probe["rtol"] / 2)
-        verdict = judge(variant.solved | {probe["answer"]: value}, variant.token(hidden=False))[0]
+        faults = judge(variant.solved | {probe["answer"]: value}, variant.token(hidden=False))
         fault = box.page.evaluate(
             "async ([p, text]) => (await book.judge(p, text)).fault", [probe, f"{value:.9f}"]
         )
-        assert (fault or "").partition(" is ")[2] == (verdict.fault or "").partition(" is ")[2]
+        expected = faults[probe["answer"]]
+        assert (fault or "").partition(" is ")[2] == (expected or "").partition(" is ")[2]
 
 
 NUMBERS = {

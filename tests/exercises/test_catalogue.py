@@ -45,7 +45,7 @@ def test_the_theory_does_not_earn_the_point_for_a_simulation(name, answer, theor
     variant = Variant.of_book(load(name))
     solved, token = variant.solved, variant.token(hidden=True, answer=answer)
     for copied in (solved[theory], [solved[theory]] * len(solved[answer])):
-        assert judge(solved | {answer: copied}, token)[0].fault
+        assert judge(solved | {answer: copied}, token)[answer]
 
 
 def test_each_is_placed_exactly_once():

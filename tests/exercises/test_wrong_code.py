@@ -37,4 +37,4 @@ def test_no_slip_gets_a_tick(exercise):
             names = variant.run(code)
         except SourceError:  # The reader would see that error.
             continue
-        assert any(verdict.fault for verdict in judge(names, variant.study_token)), code
+        assert any(judge(names, variant.study_token).values()), code

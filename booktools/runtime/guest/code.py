@@ -7,12 +7,11 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict
 from types import ModuleType
 from typing import Any
 
 from icl_lib.explorers import Chart, Frame
-from icl_lib.explorers.framework.chart import draw_with
+from icl_lib.explorers.framework import chart as charting
 from icl_lib.explorers.framework.definition import scene_json
 from icl_lib.feedback.namespaces import split_cell
 from icl_lib.feedback.verdicts import PAGE_FILE, judge
@@ -79,7 +78,7 @@ def run(code: str, show: Show, setup: str = "", token: str | None = None) -> dic
     `show` gets what the code prints and draws, as it happens.
     """
     module = sys.modules["your_code"] = ModuleType("your_code")  # dataclasses look it up
-    names, output, verdicts, stopped = vars(module), _Output(show), [], None
+    names, output, faults, stopped = vars(module), _Output(show), {}, None
     names.update(input=_no_input)
     charts: dict[Chart, int] = {}
 
@@ -87,7 +86,7 @@ def run(code: str, show: Show, setup: str = "", token: str | None = None) -> dic
         scene = scene_json([chart.panel()], Frame(chart.marks))
         show({"chart": charts.setdefault(chart, len(charts)), "scene": scene})
 
-    draw_with(draw)
+    charting.draw_in_page = draw
     with (
         contextlib.redirect_stdout(output),
         contextlib.redirect_stderr(output),
@@ -97,8 +96,8 @@ def run(code: str, show: Show, setup: str = "", token: str | None = None) -> dic
         try:
             exec(setup, names)
             _execute(code, names)
-            verdicts = [asdict(verdict) for verdict in judge(names, token)] if token else []
+            faults = judge(names, token) if token else {}
         except BaseException as error:
             stopped = _sentence(error)
-    draw_with(None)
-    return {"error": stopped, "verdicts": verdicts}
+    charting.draw_in_page = None
+    return {"error": stopped, "verdicts": [{"answer": a, "fault": f} for a, f in faults.items()]}

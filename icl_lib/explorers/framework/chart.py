@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from icl_lib.explorers.framework import marks
 from icl_lib.explorers.framework.explorer import TWIN_VARIABLE
 from icl_lib.explorers.framework.marks import MARKERS, Mark
 from icl_lib.explorers.framework.panels import Panel, fitted_axis
+
+# Python in a page of the site sets this, and is handed each chart whenever it changes.
+draw_in_page: Callable[["Chart"], None] | None = None
 
 
 class Chart:
@@ -29,8 +32,6 @@ class Chart:
     Attributes:
         marks: All that has been added.
     """
-
-    _page: ClassVar[Callable[["Chart"], None] | None] = None
 
     def __init__(self, x: str, y: str, *, log: str = "") -> None:
         self.marks: list[Mark] = []
@@ -92,8 +93,8 @@ class Chart:
 
     def _add(self, make: Callable[..., Mark], label: object, *where: Any, **look: Any) -> None:
         self.marks.append(make(_text(label), *where, panel=0, **look))
-        if Chart._page:
-            Chart._page(self)
+        if draw_in_page:
+            draw_in_page(self)
             return
         from IPython.core.getipython import get_ipython
 
@@ -127,11 +128,6 @@ class Chart:
         else:
             self._display.update(shown, **options)
         self._drawn_at = time.monotonic()
-
-
-def draw_with(page: Callable[[Chart], None] | None) -> None:
-    """Hand each chart to `page` whenever it changes, in place of showing it in a notebook."""
-    Chart._page = page
 
 
 def _text(label: object) -> str:

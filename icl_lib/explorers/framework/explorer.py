@@ -10,15 +10,6 @@ from icl_lib.explorers.framework.definition import Definition
 TWIN_VARIABLE = "ICL_EXPLORER_TWINS"
 
 
-def _require(*packages: str) -> None:
-    for package in packages:
-        if find_spec(package) is None:
-            raise ModuleNotFoundError(
-                f"showing an explorer needs {package}; run `pip install matplotlib ipywidgets`.",
-                name=package,
-            )
-
-
 class Explorer(Definition):
     """A function and its controls. It shows itself when it ends a cell.
 
@@ -44,14 +35,19 @@ class Explorer(Definition):
         return self._live_panel().box
 
     def _live_panel(self) -> Any:
-        _require("matplotlib", "ipywidgets")
+        for package in ("matplotlib", "ipywidgets"):
+            if find_spec(package) is None:
+                raise ModuleNotFoundError(
+                    f"showing an explorer needs {package}; "
+                    "run `pip install matplotlib ipywidgets`.",
+                    name=package,
+                )
         from icl_lib.explorers.framework.live import LivePanel
 
         return LivePanel(self)
 
     def _ipython_display_(self) -> None:
         if os.environ.get(TWIN_VARIABLE):
-            _require("matplotlib")
             from IPython.display import display
 
             from icl_lib.explorers.framework.twin import html
