@@ -9,7 +9,7 @@ To read the code beside the book, take these files in order:
 5. `simulation/experiment.py`: `simulate`, which pretrains and tests at a finite d.
 
 Files whose names start with an underscore hold argument checks and numerical methods, and can wait.
-The public interface is `__all__`, and the submodules that the API reference lists.
+The public interface is `__all__`, here and in the submodules that the API reference lists.
 Importing this package loads neither Matplotlib nor widgets.
 """
 

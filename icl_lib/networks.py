@@ -17,6 +17,8 @@ from icl_lib.errors import ConvergenceError
 from icl_lib.links import LinkLike, as_link
 from icl_lib.simulation.assessment import measure
 
+__all__ = ["Batch", "Report", "as_learner", "batches", "examine"]
+
 _BINS = 24
 
 

@@ -19,10 +19,25 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from icl_lib import _checks, _labels
-from icl_lib.palette import COLOURS as COLOURS
-from icl_lib.palette import CYCLE as CYCLE
+from icl_lib.palette import COLOURS, CYCLE
 from icl_lib.simulation.assessment import Assessment
 from icl_lib.theory.learners import learner_risk
+
+__all__ = [
+    "COLOURS",
+    "CYCLE",
+    "MARKERS",
+    "Table",
+    "draw_ladder",
+    "draw_level",
+    "draw_simulation",
+    "draw_theory",
+    "figure",
+    "label_curves",
+    "legend",
+    "log_axis",
+    "use_style",
+]
 
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 """Marker shapes to pair with `CYCLE`, so that colour is never the only cue."""

@@ -1,9 +1,9 @@
 """One experiment at finite d: draw tasks and prompts, fit, and measure the risk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from icl_lib.covariance import (
     is_identity,
     warn_if_few_directions,
 )
-from icl_lib.links import LinkLike, RandomLink, as_random_link
+from icl_lib.links import LinkLike, RandomLink, as_link, as_random_link
 from icl_lib.simulation.correlated import fit_correlated, whitened_tasks
 from icl_lib.simulation.machine import fits_in_memory, require_memory, thread_count
 from icl_lib.simulation.predictor import Predictor
@@ -86,32 +86,48 @@ def _covariance(name: str, given: ArrayLike | Covariance, d: int) -> Covariance:
 
 
 class Experiment:
-    """The checked settings that all runs share, from the arguments of `simulate` by name."""
+    """The checked settings that all runs of a simulation share."""
 
     @one_blas_thread()
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        self.d = d = _checks.count("d", given["d"])
-        self.n = self.k = _realise("tau", given["tau"], d**2, "prompt", d)
-        if np.isfinite(_checks.ratio("kappa", given["kappa"], infinite=True)):
-            self.k = min(_realise("kappa", given["kappa"], d, "task", d), self.n)
-        self.ell = self.test_ell = _realise("alpha", given["alpha"], d, "context example", d)
-        if given.get("alpha_test") is not None:
-            self.test_ell = _realise("alpha_test", given["alpha_test"], d, "context example", d)
-        self.rho = _checks.ratio("rho", given["rho"], zero=True)
-        self.ridge = _checks.ratio("ridge", given["ridge"], zero=True)
-        self.task_norm = _checks.choice("task_norm", given["task_norm"], TASK_NORMS)
-        self.link = as_random_link(given["link"])
-        self.train = self.test = _covariance("c_train", given["c_train"], d)
-        if given.get("c_test") is not None:
-            self.test = _covariance("c_test", given["c_test"], d)
-        inputs = _covariance("c_input", given["c_input"], d)
+    def __init__(
+        self,
+        link: LinkLike | RandomLink,
+        *,
+        d: int,
+        alpha: float,
+        kappa: float,
+        tau: float,
+        rho: float,
+        c_train: ArrayLike | Covariance = 1.0,
+        c_test: ArrayLike | Covariance | None = None,
+        ridge: float = 0.0,
+        alpha_test: float | None = None,
+        task_norm: str = "gaussian",
+        c_input: ArrayLike | Covariance = 1.0,
+    ) -> None:
+        self.d = d = _checks.count("d", d)
+        self.n = self.k = _realise("tau", tau, d**2, "prompt", d)
+        if np.isfinite(_checks.ratio("kappa", kappa, infinite=True)):
+            self.k = min(_realise("kappa", kappa, d, "task", d), self.n)
+        self.ell = self.test_ell = _realise("alpha", alpha, d, "context example", d)
+        if alpha_test is not None:
+            self.test_ell = _realise("alpha_test", alpha_test, d, "context example", d)
+        self.rho = _checks.ratio("rho", rho, zero=True)
+        self.ridge = _checks.ratio("ridge", ridge, zero=True)
+        self.task_norm = _checks.choice("task_norm", task_norm, TASK_NORMS)
+        self.link = link if isinstance(link, RandomLink) else as_link(link)
+        self.train = _covariance("c_train", c_train, d)
+        self.test = self.train if c_test is None else _covariance("c_test", c_test, d)
+        inputs = _covariance("c_input", c_input, d)
         self.whitening = None if is_identity("c_input", inputs) else Whitening(inputs)
         self.white_train, self.white_test = (
             self.whitening.covariance(c) if self.whitening else c for c in (self.train, self.test)
         )
 
     def fresh_tasks(self) -> FreshTasks:
-        return FreshTasks(self.link, self.white_test, self.task_norm, self.test_ell, self.rho)
+        return FreshTasks(
+            as_random_link(self.link), self.white_test, self.task_norm, self.test_ell, self.rho
+        )
 
     def memory(self, *, ample: bool = False) -> int:
         """The bytes that a run needs at least, or with `ample` the bytes that it might take."""
@@ -206,8 +222,21 @@ def simulate(
     Warns:
         TheoryWarning: A covariance has an effective rank below 10.
     """
-    experiment = Experiment(locals())  # locals() holds the arguments, by name.
     repeats, root = _checks.count("repeats", repeats), _checks.entropy(rng)
+    experiment = Experiment(
+        link,
+        d=d,
+        alpha=alpha,
+        kappa=kappa,
+        tau=tau,
+        rho=rho,
+        c_train=c_train,
+        c_test=c_test,
+        ridge=ridge,
+        alpha_test=alpha_test,
+        task_norm=task_norm,
+        c_input=c_input,
+    )
     experiment.require_memory()
     experiment.warn()
     runs: dict[int, Risks] = {}
@@ -238,7 +267,18 @@ def pretrain(
 
     `fresh_task_risk` tests it as `simulate` does.
     """
-    experiment = Experiment(locals())  # There is no c_test or alpha_test among them.
+    experiment = Experiment(
+        link,
+        d=d,
+        alpha=alpha,
+        kappa=kappa,
+        tau=tau,
+        rho=rho,
+        c_train=c_train,
+        ridge=ridge,
+        task_norm=task_norm,
+        c_input=c_input,
+    )
     experiment.require_memory()
     experiment.warn()
     results: list[tuple[Predictor, Array]] = []

@@ -106,15 +106,17 @@ def _schedule(
         if _shipping.is_local(executor):
             experiment.require_memory()
         experiment.fresh_tasks()  # which refuses an infinite risk
-    links = {plan.settings[i]["link"] for i in unfinished}
+    links = {experiment.link for experiment in unfinished.values()}
     if _shipping.could_hang(executor, links):
         executor = None  # Threads give the same results.
     forms = {link: _shipping.shipped(link, executor) for link in links}
 
     def jobs() -> Iterator[Job]:
-        for i in unfinished:
-            point, settings = points[i], plan.settings[i]
-            run = partial(_shipping.run, settings | {"link": forms[settings["link"]]}, point.id)
+        for i, experiment in unfinished.items():
+            point = points[i]
+            run = partial(
+                _shipping.run, forms[experiment.link], plan.settings[i], int(point.id, 16)
+            )
             for repeat in lacking[i]:
                 if ledger.lacking(point, [repeat]):  # Another job may have made it by now.
                     yield partial(run, repeat), partial(ledger.keep, point, repeat)

@@ -13,7 +13,7 @@ from icl_lib import _checks
 from icl_lib._checks import Array
 from icl_lib.covariance import as_covariance
 from icl_lib.links import Link, RandomLink, as_link, is_named
-from icl_lib.simulation.experiment import Experiment, simulate
+from icl_lib.simulation.experiment import Experiment
 from icl_lib.simulation.sweeps._fingerprints import (
     covariance_fingerprint,
     digest,
@@ -28,8 +28,9 @@ Columns: TypeAlias = dict[str, list[Any]]
 Lists: TypeAlias = Mapping[str, Iterable[Any]]
 
 _REQUIRED = inspect.Parameter.empty
-_DEFAULTS = {name: each.default for name, each in inspect.signature(simulate).parameters.items()}
-del _DEFAULTS["rng"], _DEFAULTS["progress"]  # These belong to the sweep as a whole.
+_DEFAULTS = {
+    name: parameter.default for name, parameter in inspect.signature(Experiment).parameters.items()
+} | {"repeats": _REQUIRED}
 _RATIOS = ("alpha", "kappa", "tau", "rho", "ridge", "alpha_test")
 
 
@@ -135,8 +136,8 @@ class Plan:
         self.shape = tuple(map(len, steps))
         self.columns = {name: [row[name].given for row in self._rows] for name in varying}
         self.settings = [{k: value.prepared for k, value in row.items()} for row in self._rows]
-        self.repeats = [_checks.count("repeats", each["repeats"]) for each in self.settings]
-        self.experiments = list(map(Experiment, self.settings))
+        self.repeats = [_checks.count("repeats", each.pop("repeats")) for each in self.settings]
+        self.experiments = [Experiment(each.pop("link"), **each) for each in self.settings]
         self.originals: dict[str, Any] = {}  # the link or the covariance behind each key
 
     def enter(self, ledger: Ledger, seed: list[int], label: Any, old: Ledger) -> list[Point]:

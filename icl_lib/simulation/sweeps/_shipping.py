@@ -70,8 +70,7 @@ def _unpack(packed: bytes) -> Link | RandomLink:
     return link
 
 
-def run(given: dict[str, Any], point_id: str, repeat: int) -> Risks:
-    link = given["link"]
-    experiment = Experiment(given | {"link": _unpack(link) if isinstance(link, bytes) else link})
+def run(link: Link | RandomLink | bytes, settings: dict[str, Any], root: int, repeat: int) -> Risks:
+    experiment = Experiment(_unpack(link) if isinstance(link, bytes) else link, **settings)
     experiment.require_memory()
-    return experiment.run([int(point_id, 16)], repeat)
+    return experiment.run([root], repeat)
