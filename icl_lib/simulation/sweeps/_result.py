@@ -135,11 +135,12 @@ class Sweep:
         vars(self)["shape"] = self._request.shape
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leaves out the links, since pickle refuses a lambda."""
-        kept = {
-            k: v for k, v in self._request.originals.items() if not isinstance(v, Link | RandomLink)
-        }
-        return vars(self) | {"_request": self._request._replace(originals=kept)}
+        """Keeps only the names of the links, since pickle refuses a lambda."""
+        points, _, _, columns, originals = self._request
+        kept = {k: v for k, v in originals.items() if not isinstance(v, Link | RandomLink)}
+        if "link" in columns:
+            columns = columns | {"link": [row["link"] for row in table(points)]}
+        return vars(self) | {"_request": self._request._replace(columns=columns, originals=kept)}
 
     def __len__(self) -> int:
         return len(self.points)

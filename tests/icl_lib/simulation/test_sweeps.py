@@ -61,6 +61,15 @@ def test_the_theory_is_never_that_of_another_link(serial, tmp_path):
             runs.theory()
 
 
+def test_a_sweep_over_links_can_be_pickled_and_resumed():
+    over = {"link": ["sin", lambda g: g**2]}
+    runs = icl.sweep(over=over, tau=2, **FIXED)
+    copy = pickle.loads(pickle.dumps(runs))
+    assert list(copy["link"]) == ["sin", "<lambda>"]
+    assert runs["link"] == over["link"]
+    assert_array_equal(icl.sweep(over=over, tau=2, resume=copy, **FIXED).mean, runs.mean)
+
+
 def test_a_grid_runs_every_combination_at_each_step_of_over():
     over, grid = {"d": [12, 14], "repeats": [2, 1]}, {"alpha": [1, 2, 3], "tau": [0.5, 2]}
     result = icl.sweep("sin", over=over, grid=grid, kappa=2, rho=0.1, rng=0)
