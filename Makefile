@@ -28,9 +28,8 @@ check: lint
 	$(RUN) -m pytest -n auto -m "not slow and not built"
 
 test: lint
-	$(RUN) -m pytest -n auto -m "not built"
 	$(RUN) -m booktools.site --refresh
-	$(RUN) -m pytest -n auto -m built
+	$(RUN) -m pytest -n auto
 
 pdf: $(VENV)/.dev-installed book
 	$(RUN) -m booktools.site.pdf

@@ -1,5 +1,6 @@
 """Fixtures for tests that need the built site, a browser or a throwaway book."""
 
+import gc
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ import pytest
 import yaml
 
 from booktools.site.server import Handler
+from icl_lib.simulation.machine import core_count
 
 ROOT = Path(__file__).resolve().parents[1]
 SUB_PATH = "/courses/the-book"
@@ -54,11 +56,18 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A test often waits for a browser or a kernel, and a spare worker uses that time."""
+    return core_count() + 1
+
+
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # By default the collector searches the parsed pages over and over.
     config.addinivalue_line("markers", "slow: left out of `make check`")
     config.addinivalue_line("markers", "built: reads the built site, so runs after the build")
     if getattr(config.option, "numprocesses", None):
-        # The workers inherit this. Each has a core, and more threads would only queue.
+        # The workers inherit this. They fill the cores, and more threads would only queue.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 

@@ -1,6 +1,7 @@
 """Build the site with every warning fatal."""
 
 import argparse
+import gc
 import shutil
 import sys
 from pathlib import Path
@@ -37,6 +38,7 @@ def build(parser: argparse.ArgumentParser, root: Path, out: Path, **settings: An
         "external_toc_exclude_missing": True,
         "latex_individualpages": False,
     }
+    gc.set_threshold(50_000)  # Searching for garbage would take a fifth of Sphinx's time.
     status = build_sphinx(
         root,
         html,
