@@ -54,8 +54,9 @@ def _table(link: Link, learner: str, alpha: float, rho: float) -> tuple[Array, A
     needed: list[float] = []
     for i, odds in enumerate(np.exp(_LOG_ODDS)):
         needed.append(np.log(q[i] / max(revealed_share(link, rho, 1 / (1 + odds)), 1e-100)))
+        # Halving uses up the last two entries, so a solution must lie before them.
         passed_one = i > 4 and max(needed[:-2]) > np.log(alpha)
-        if passed_one and (learner == "message passing" or not possible[i]):
+        if passed_one and (learner == "message passing" or not possible[i - 2]):
             break
     log_alpha, log_odds = np.array(needed), _LOG_ODDS[: len(needed)]
     for _ in range(3):

@@ -90,6 +90,14 @@ def test_bayes_learns_sin_3g_where_message_passing_is_stuck():
     assert risk(link, "message passing", 50) == pytest.approx(risk(link, "bayes", 50))
 
 
+@pytest.mark.parametrize("learner", ["bayes", "message passing"])
+@pytest.mark.parametrize("link", [lambda g: np.sin(3 * g), lambda g: np.cos(3 * g)])
+def test_an_alpha_has_the_same_risk_alone_as_beside_a_larger_one(link, learner):
+    link, alphas = icl.as_link(link), [3, 10, 20]
+    alone = [risk(link, learner, alpha) for alpha in alphas]
+    np.testing.assert_allclose(alone, risk(link, learner, [*alphas, 100])[:-1], rtol=1e-9)
+
+
 def test_a_large_offset_does_not_hide_a_jump():
     link = icl.as_link(lambda g: 100 + 1.0 * (g > 0))
     # Two signs with correlation q agree on average by (2 / pi) arcsin(q).
