@@ -244,6 +244,14 @@ def test_strangers_and_namesakes_are_reported_and_kept_out_of_the_upload(course,
     ]
 
 
+def test_only_canvas_has_a_test_student_who_is_nobody(course, tmp_path):
+    course.hand_in({"Test Student.ipynb": course.notebook()})
+    on_canvas = [*canvas_roster(), ["Student, Test", 99]]
+    assert "Not on the roster" in course.grade(roster=write(tmp_path / "canvas.csv", on_canvas))
+    printed = course.grade(roster=write(tmp_path / "plain.csv", [["Name"], ["Test Student"]]))
+    assert "holds 1 of 1 students" in printed
+
+
 def test_a_mark_for_one_of_two_namesakes_needs_an_id(course):
     files, _ = moodle([course.notebook().solve()] * 2)
     course.mark("Alex Kim,even-link,written,2,1,")

@@ -83,6 +83,9 @@ def test_an_edited_result_is_not_overwritten_unasked(course, name):
     assert (course.out / name).read_text() == "my own notes"
     course.grade(force=True)
     assert "Zoë" in (course.out / name).read_text("utf-8")
+    (course.out / name).write_text("my own notes")  # put back from a copy
+    with pytest.raises(CourseError, match="would overwrite"):
+        course.grade()
 
 
 def test_a_student_is_not_dropped_unasked_and_keeps_their_marks(course):

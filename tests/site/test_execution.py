@@ -173,6 +173,5 @@ if not mark.exists():
     assert build.returncode != 0
     assert "Traceback" not in log
     wait_until(lambda: has_ended(int(mark.read_text())))
-    if name == "SIGINT":
-        assert "The pages that finished are kept" in log
-        assert started(book.build()) == ["book/long"]
+    assert name != "SIGINT" or "The pages that finished are kept" in log
+    assert started(book.build()) == ["book/long"]

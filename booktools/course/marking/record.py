@@ -14,11 +14,13 @@ from booktools.course.platforms import gradescope
 class Record:
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / ".record.json"
-        self.facts: dict[str, Any] = {"students": [], "files": {}, "before": [], "marked": {}}
+        self.facts: dict[str, Any] = {"students": [], "files": {}, "marked": {}}
         if self._path.exists():
             self.facts |= read_json(self._path)
-        # If the last grading was killed while it wrote, some files are still as it found them.
-        self._untouched = {None, *self.facts["files"].values(), *self.facts["before"]}
+        # If the last grading was killed while it wrote, some files have their new content.
+        for name, intended in self.facts.pop("writing", {}).items():
+            if self._digest(name) == intended:
+                self.facts["files"][name] = intended
 
     def _digest(self, name: str) -> str | None:
         return digest(path.read_bytes()) if (path := self._folder / name).exists() else None
@@ -38,7 +40,7 @@ class Record:
 
     def refuse_to_overwrite(self, names: Iterable[str]) -> None:
         for name in names:
-            if self._digest(name) not in self._untouched:
+            if self._digest(name) not in (None, self.facts["files"].get(name)):
                 raise CourseError(
                     f"{self._folder / name} has changes that grading would overwrite. Marks belong "
                     "in a sheet of marks; move the file away, or replace it with --force."
@@ -66,10 +68,11 @@ class Record:
 
     def save(self, files: dict[str, bytes], students: Sequence[str]) -> None:
         """Write `files`, and remove those of the last grading that are untouched and outdated."""
-        for name in self.facts["files"].keys() - files.keys():
-            if self._digest(name) in self._untouched:
-                (self._folder / name).unlink(missing_ok=True)
-        before, now = list(map(self._digest, files)), {n: digest(c) for n, c in files.items()}
-        write_json(self._path, self.facts | {"before": before, "files": now, "students": students})
+        digests = {name: digest(content) for name, content in files.items()}
+        write_json(self._path, self.facts | {"writing": digests})
+        for name, ours in self.facts["files"].items():
+            if name not in files and self._digest(name) == ours:
+                (self._folder / name).unlink()
         for name, content in files.items():
             write(self._folder / name, content)
+        write_json(self._path, self.facts | {"files": digests, "students": students})

@@ -34,6 +34,7 @@ def _claim(entry: str, enrolled: set[str]) -> Claim | None:
 
 class Canvas(Platform):
     name, id_column, headers = "canvas", "id", (["id", "section"],)
+    no_students = (*Platform.no_students, "points possible", "test student")
 
     def owners(self, listing: Listing, roster: Roster | None) -> dict[str, list[Claim]]:
         enrolled = {person.ids.get("canvas", "") for person in roster.rows} if roster else set()

@@ -18,9 +18,6 @@ Claim = tuple[Person, str, int]
 Feedback = tuple[str, bytes] | None
 """A name in the platform's zip and its content, or None if the platform cannot pass it on."""
 
-# People add the first two to a list, and Canvas adds the others.
-_NO_STUDENTS = ("total", "average", "points possible", "test student")
-
 
 @dataclass
 class Roster:
@@ -52,6 +49,7 @@ class Platform:
     name = "gradebook"  # the files for uploading are named after it
     id_column = ""  # of the roster, if the platform has ids of its own
     advice: Sequence[str] = ()  # on uploading
+    no_students: Sequence[str] = ("total", "average")  # the names of a roster's other rows
     headers: Sequence[Sequence[str]] = (  # a roster has all the columns of one of these
         ["name"],
         ["student"],
@@ -77,7 +75,7 @@ class Platform:
         sid, email = self._school_ids(row)
         own = re.sub(r"^\D*", "", row.get(self.id_column, ""))  # Moodle writes "Participant 2001"
         ids = {self.name: own, "sid": sid, "email" if "@" in email else "login": email}
-        is_student = (name or own) and fold(name) not in _NO_STUDENTS
+        is_student = (name or own) and fold(name) not in self.no_students
         return Person(name or own, ids, enrolled=True) if is_student else None
 
     def _school_ids(self, row: Row) -> tuple[str, str]:
