@@ -35,7 +35,7 @@ _RATIOS = ("alpha", "kappa", "tau", "rho")
 
 
 def as_points(columns: ArrayLike) -> list[icl.Simulation]:
-    """Each column of runs as a result for `assert_agrees`, which reads no sizes."""
+    """Wrap each column of runs as a `Simulation`, so that `assert_agrees` can take it."""
     unread: dict[str, Any] = dict.fromkeys(["in_distribution", "d", "n", "ell", "k"])
     return [
         icl.Simulation(mean=float(np.mean(runs)), stderr=stats.sem(runs), values=runs, **unread)

@@ -164,7 +164,7 @@ def generator(rng: Seed | None) -> np.random.Generator:
 
 
 def entropy(rng: Seed) -> list[int]:
-    """A root from which independent streams are keyed, so that their order cannot matter."""
+    """A root seed for `stream`, whose streams are independent and can be drawn in any order."""
     return [int(word) for word in generator(rng).integers(2**63, size=2)]
 
 

@@ -1,4 +1,4 @@
-"""Finds room beside a curve for its name."""
+"""Find free space beside a curve, and write its name there."""
 
 from typing import Any
 
@@ -63,7 +63,7 @@ def place(ax: Axes, handle: Any, name: str, taken: Array) -> Annotation | None:
                 continue
             clearance = nearest_rival.query(centre + outline)[0].min()
             distinct = nearest_rival.query(point)[0] > gap and clearance > gap
-            # Beyond a few gaps more room is no better, and the eye looks to the right.
+            # Four gaps from other curves is far enough. Among such places, prefer the rightmost.
             score = distinct * (min(clearance / gap, 4) + centre[0] / ax.bbox.x1)
             if score > best_score:
                 best, best_score = (centre, area), score

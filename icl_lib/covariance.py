@@ -86,7 +86,7 @@ def _decompose(name: str, matrix: Array, precision: np.dtype) -> Covariance:
     """Diagonalise, and set to zero the eigenvalues that rounding alone could have made."""
     d, largest = len(matrix), np.abs(matrix).max()
     eps = float(np.finfo(precision).eps)
-    # A generous bound, for forgiving what is plainly an error. It would erase real eigenvalues.
+    # How much asymmetry or negativity to put down to rounding. It is too wide for judging rank.
     forgiven = 8 * d * min(eps, float(np.finfo(np.float32).eps)) * largest
     asymmetry = np.abs(matrix - matrix.T).max()
     if asymmetry > max(forgiven, 1e-10 * largest, eps * largest):

@@ -108,7 +108,7 @@ class RandomLink:
         return " or ".join(f.name if p == 1 else f"{f.name} ({p:.3g})" for f, p in pairs)
 
     def deal(self, n: int, rng: np.random.Generator) -> list[tuple[Link, Any]]:
-        """Each link, with an index of the prompts among n that drew it."""
+        """Draw a link for each of n prompts. Gives each link with the prompts that drew it."""
         if len(self.links) == 1:
             return [(self.links[0], slice(None))]
         drawn = rng.choice(len(self.links), n, p=self.probabilities)

@@ -17,8 +17,8 @@ from icl_lib.links import Link, LinkLike, as_link
 
 _GRID = chebyshev.chebpts1(32)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_GRID, 31))
-_WIDEST_RANGE = 1e4  # of a moment within one series, whose error is relative to its largest value
-_MOST_HALVINGS = 10  # a rule reaches 36 standard deviations, so 8 bring any range below that
+_WIDEST_RANGE = 1e4  # largest over smallest value of a moment, within one series
+_MOST_HALVINGS = 10  # 8 are enough for any link that `integration_rule` accepts
 _DEGREES = np.array([[1], [2], [2], [3], [4]])  # of the five moments, in the label
 _TAIL_CHANCES = (1e-40, 1e-100, 1e-200)
 

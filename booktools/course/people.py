@@ -15,7 +15,7 @@ def tidy(name: str) -> str:
 
 @cache
 def fold(name: str) -> str:
-    """What "Ada Lovelace", "ada_lovelace" and "Lovelace, Ada" have in common."""
+    """A form of the name in which "Ada Lovelace", "ada_lovelace" and "Lovelace, Ada" agree."""
     # A platform drops these from a name that it uses for a file.
     name = re.sub(r"""['’`"&<>|:/\\]""", "", plain_id(unicodedata.normalize("NFKC", name)))
     family, _, given = name.partition(",")
@@ -23,7 +23,7 @@ def fold(name: str) -> str:
 
 
 def plain_id(text: str) -> str:
-    """In lower case, and without the decimals that a spreadsheet or pandas gives a number."""
+    """The id in lower case, without the ".0" that a spreadsheet or pandas adds to a number."""
     return re.sub(r"^(\d+)[.,]00?$", r"\1", text.casefold())
 
 
@@ -59,7 +59,7 @@ class Register:
         return f"{person.name} ({person.id})" if shared and person.id else person.name
 
     def admit(self, newcomers: Sequence[Person]) -> list[Person]:
-        """The entry of each person in one download, which is a new one if they are not known."""
+        """Match each person of a download with someone known, or else add them to the register."""
         known, entries = list(self.people), []
         exact = Counter(new.name for new in newcomers)
         alike = Counter(fold(new.name) for new in newcomers)
@@ -82,7 +82,7 @@ class Register:
         return entries
 
     def find(self, name: str, identifier: str = "") -> Person | None:
-        """Whom a marker means. Raises ValueError if that is in doubt."""
+        """The person whom a marker's row names. Raises ValueError if it could be several."""
         identifier = plain_id(identifier)
         found = [person for person in self.people if person.answers_to(name)]
         if owners := [p for p in self.people if identifier in p.ids.values()]:

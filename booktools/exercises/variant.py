@@ -39,7 +39,7 @@ class Variant:
 
     @classmethod
     def of_book(cls, exercise: Exercise) -> "Variant":
-        """With the book's values. A page and its notebook share it, and so solve it once."""
+        """The variant with the book's values. A page and its notebook share one, solved once."""
         new = cls(exercise, {p.name: p.book for p in exercise.parameters})
         return _books_variants.setdefault(repr(exercise), new)  # A list of values has no hash.
 
@@ -149,7 +149,7 @@ class Variant:
 
     @property
     def study_token(self) -> str:
-        """The token for a reader who studies alone, from whom no check is hidden."""
+        """The token for self-study, in which no check is hidden."""
         probes = [p | {"hidden": False} for p in sealed.unseal(self.token(hidden=True))["probes"]]
         return sealed.seal({"parameters": self.values, "probes": probes})
 

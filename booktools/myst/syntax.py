@@ -85,7 +85,7 @@ def front_matter(tree: SyntaxTreeNode) -> dict[str, Any] | None:
 
 
 def split_sections(text: str) -> list[str]:
-    """What follows any front matter, and then in turn each ``##`` heading and its text."""
+    """Split a text into its opening, and then each ``##`` heading followed by its text."""
     nodes = [n for n in parse(text).children if n.type == "front_matter" or n.markup == "##"]
     parts = _split(text, nodes, lambda node: node.children[0].content if node.children else "")
     return parts[2:] if nodes and nodes[0].type == "front_matter" else parts

@@ -13,7 +13,7 @@ from booktools.exercises.loader import load
 from booktools.myst import directives, syntax
 from booktools.myst.syntax import Place
 
-_REFERENCE_PAGES = ("notation", "instructors", "api")  # without code, and notebooks all the same
+_REFERENCE_PAGES = ("notation", "instructors", "api")  # these have no code, but get notebooks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Page(project.Entry):
 
     @property
     def number(self) -> str:
-        """What stands before its title."""
+        """The chapter's number or letter, as it stands before the title. A section has none."""
         return "" if self.is_section else self.chapter
 
     @property
@@ -56,7 +56,7 @@ class Target:
     page: Page
     title: str = ""
     number: str = ""
-    heading: str = ""  # that it stands under
+    heading: str = ""  # of the section that holds it
 
 
 class Book:

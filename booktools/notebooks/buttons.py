@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 _BINDER = "https://mybinder.org"
 _ARCHIVES = {ARCHIVE: "All the notebooks", library.ARCHIVE: "The library, for pip"}
-_notebook_names: dict[str, str] = {}  # of the pages that run
+_notebook_names: dict[str, str] = {}  # by page, for the pages that have code
 
 
 def binder_url(repository: Repository, notebook_name: str) -> str:
@@ -42,7 +42,7 @@ def _write_notebooks(app: Sphinx) -> None:
     try:
         repository, book = find_repository(app.srcdir), Book(Path(app.srcdir))
         pages = book.notebook_pages
-    except SourceError as error:  # MyST-NB would meet it with a traceback
+    except SourceError as error:  # or MyST-NB would meet the fault later, with a traceback
         raise ConfigError(str(error)) from error
     app.config.html_context["repository"] = repository
     if repository is None:

@@ -175,7 +175,7 @@ class _Layout:
             yield new_code_cell(code.source)
         if figure_name:
             caption = self._converter.convert_inline(code.figure["caption"], place)
-            # Not only numbers go out of date: so does "the sine lies above the cubic".
+            # Other settings can make even a caption without numbers untrue.
             note = " *(This caption is for the book's settings.)*" * self._has_settings
             yield new_markdown_cell(f"**{figure_name}.** {caption}{note}")
 

@@ -35,7 +35,7 @@ def _document(book: Book, page: Page | None, path: str, place: Place) -> Target:
 
 
 def _named(target: Target, page: Page | None) -> str:
-    """The site's words, and where the site's link would have led from `page`."""
+    """A reference's title, with its chapter if it leads away from `page`."""
     name, chapter = f"*{target.title}*", target.page.chapter
     if target.page is page:
         return name

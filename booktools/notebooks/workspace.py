@@ -45,7 +45,7 @@ def save(notebook: NotebookNode, path: Path) -> Outcome:
 
 
 def remove_second_names(folder: Path) -> None:
-    """Remove the numbered links of earlier releases. Open under both names, a file loses edits."""
+    """Remove the numbered links of earlier releases. A file open under two names loses edits."""
     for path in folder.glob("*.ipynb"):
         ours = re.fullmatch(r"\d\d-(?:[A-Z]-)?(.+)", path.name)
         if ours and path.is_symlink() and str(path.readlink()) == ours[1]:

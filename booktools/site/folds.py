@@ -44,7 +44,7 @@ def _fold_code(doctree: nodes.document) -> None:
 
 
 def _fold_answers(doctree: nodes.document) -> None:
-    """An answer is what lies between a box of the class ``predict`` and ``% answered``."""
+    """Fold all that lies between a box of the class ``predict`` and the comment ``% answered``."""
     for box in list(doctree.findall(nodes.admonition)):
         if "predict" not in box["classes"]:
             continue

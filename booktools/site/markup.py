@@ -45,7 +45,7 @@ class Translator(HTML5Translator):
         raise nodes.SkipNode
 
     def add_permalink_ref(self, node: nodes.Element, title: str) -> None:
-        if node["ids"]:  # The keyboard has the contents for this.
+        if node["ids"]:  # No Tab stop: a keyboard user reaches sections through the contents.
             link = f'href="#{node["ids"][0]}" title="{title}" tabindex="-1" aria-hidden="true"'
             self.body.append(f'<a class="headerlink" {link}></a>')
 

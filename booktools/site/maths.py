@@ -14,7 +14,7 @@ _GATHERED = re.compile(r"\s*\\begin\{gathered\}(.*)\\end\{gathered\}\s*", re.DOT
 
 @cache
 def _katex() -> subprocess.Popen[str]:
-    """It ends with its input, and so with this process."""
+    """A Node.js process that typesets formulas. It ends when this process closes its input."""
     script = Path(__file__).with_name("typeset.mjs")
     pipe = subprocess.PIPE
     return subprocess.Popen(["node", script], stdin=pipe, stdout=pipe, encoding="utf-8")

@@ -77,7 +77,7 @@ def _add_page(app: Sphinx, doctree: nodes.document, page: str) -> None:
         owner = node.parent if isinstance(node, nodes.title | nodes.caption) else node
         if not owner["ids"]:
             owner["ids"].append(f"passage-{number}")
-        # What the passage is the place for, if anything. A match in that ranks first.
+        # The term that this passage defines, if any. A search for that term ranks it first.
         defined, parts = "", list(_parts(node))
         if isinstance(node, nodes.row) and page.endswith("/notation"):
             defined = _letters(node[0])

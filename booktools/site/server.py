@@ -10,7 +10,7 @@ _PORTS = (8137, 8138, 0)
 
 
 class Handler(SimpleHTTPRequestHandler):
-    """Quiet, and sure of the types that a module needs, which Windows may have wrong."""
+    """Serves files with no log. It sets the type of scripts itself, as Windows may get it wrong."""
 
     extensions_map = dict.fromkeys([".js", ".mjs"], "text/javascript")
 
@@ -27,7 +27,7 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 def serve(site: Path) -> None:
-    """Until Ctrl-C."""
+    """Serve the folder until Ctrl-C is pressed."""
     for port in _PORTS:
         try:
             server = ThreadingHTTPServer(("127.0.0.1", port), partial(Handler, directory=site))

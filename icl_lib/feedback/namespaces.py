@@ -41,7 +41,7 @@ class ExerciseState:
     setup: str
     parameters: dict[str, Any]
     probes: list[dict[str, Any]]
-    chapter_lines: list[str] = field(default_factory=list)  # that use an answer's name otherwise
+    chapter_lines: list[str] = field(default_factory=list)  # the chapter's own uses of the names
     unfinished: set[str] = field(default_factory=set)  # answers whose cell stopped with an error
     astray: set[str] = field(default_factory=set)  # answers last set outside the exercise
 

@@ -16,7 +16,7 @@ import numpy as np
 
 FORMAT = 1
 _BINS_PER_TOLERANCE = 4
-_NEIGHBOURS = range(-5, 6)  # all within the tolerance matches, and nothing beyond 1.5 times it
+_NEIGHBOURS = range(-5, 6)  # errors up to 1 tolerance match, and none beyond 1.5
 
 Probe = dict[str, Any]
 """One expression to evaluate, with its tolerances and the fingerprints of known values."""

@@ -135,6 +135,6 @@ def assess(
     found: list[tuple[Array, Array]] = []
     run_all(((partial(one_context, w), found.append) for w in tasks), contexts, progress=progress)
     predictions, g = np.stack(found, axis=1)
-    values = measure(predictions, f(g), g)  # the query's noise would only add rho, and scatter
+    values = measure(predictions, f(g), g)  # noiseless targets scatter less; rho is added below
     mean, stderr = values.mean(axis=0), values.std(axis=0, ddof=1) / np.sqrt(contexts)
     return Assessment(float(mean[0] + rho), float(stderr[0]), mean[1:], stderr[1:], f, ell / d, rho)

@@ -13,7 +13,7 @@ def fit_correlated(white: Summaries, whitening: Whitening, ridge: float) -> Pred
     """The fit to the correlated prompts whose whitened summaries these are, which it overwrites."""
     (n, rank), share = white.queries.shape, whitening.share
     tolerance, sizes = adequate_tolerance(white), np.sqrt(whitening.variances)
-    # Only a penalty feels the size of each direction, and the solver is faster without them.
+    # With no penalty, past the threshold, the sizes do not change the fit and only slow the solver.
     felt = sizes if ridge or n < rank * (rank + 1) else np.ones(rank)
     white.queries[:] *= felt * share**0.5
     white.u[:] *= felt / share**0.5

@@ -24,8 +24,8 @@ class Predictor:
         iterations: How many iterations or refinement steps that took.
         c_train: The covariance of the pretraining tasks if `pretrain` made it, or None.
         task_norm: Likewise, how their norms were drawn.
-        whitening: A record of the `c_input` of `pretrain`, or None. The functions that measure a
-            predictor's risk test it on such inputs.
+        whitening: A record of the `c_input` of `pretrain`, or None. `task_risk`,
+            `fresh_task_risk` and `monte_carlo_risk` then test on such inputs. `assess` does not.
         input_energy: The mean squared length of the queries that `fit` saw, or None.
     """
 
@@ -68,7 +68,7 @@ class Predictor:
         x = _checks.finite_array("inputs", inputs, (*batch, None, self.d))
         y = _checks.finite_array("labels", labels, x.shape[:-1])
         x_test = _checks.finite_array("query", query, (*x.shape[:-2], self.d))
-        # The tokens of `networks` have d times the energy. Chance must not be able to explain it.
+        # Tokens of `networks` have d times the energy. Warn only if chance cannot explain that.
         excess = np.mean(np.vecdot(x, x)) / (self.input_energy or np.inf)
         if excess > max(self.d / 2, 1 + 12 / np.sqrt(x.size)):
             warnings.warn(

@@ -33,7 +33,7 @@ _settings_to_restore: list[int] = []
 
 @cache
 def _blas_libraries() -> tuple[list[Any], Any]:
-    """Those that are set for the whole process (OpenBLAS), and those set by thread (MKL)."""
+    """The BLAS libraries with one setting for the process (OpenBLAS), and for each thread (MKL)."""
     import threadpoolctl  # here, since the browser lacks it
 
     blas = threadpoolctl.ThreadpoolController().select(user_api="blas")

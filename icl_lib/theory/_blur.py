@@ -66,14 +66,14 @@ def slopes(link: Link) -> tuple[float, float]:
     """The link's mean squared slope, and the slope that one label in 1,000 exceeds."""
     g = np.arange(-_REACH, _REACH, _WIDEST_CELL)
     steps = np.abs(np.diff(link(g)))
-    sizes = np.minimum(steps[1:], steps[:-1]) / _WIDEST_CELL  # a jump is no slope
+    sizes = np.minimum(steps[1:], steps[:-1]) / _WIDEST_CELL  # the smaller step, to ignore jumps
     order, weights = np.argsort(sizes), _gaussian(g[1:-1])
     steep = sizes[order][np.searchsorted(np.cumsum(weights[order]), 0.999)]
     return float(weights @ sizes**2), float(steep)
 
 
 def _in_bins(values: Array, rho: float) -> Array:
-    """Labels so far apart that they are never confused are drawn closer, which loses nothing."""
+    """The labels in units of bins. Gaps too wide for noise to cross are narrowed, to save bins."""
     order, places = np.argsort(values), np.zeros_like(values)
     places[order[1:]] = np.cumsum(np.minimum(np.diff(values[order]) / rho**0.5, 10))
     return _BINS * places

@@ -36,7 +36,7 @@ def _solve(
 ) -> float:
     from scipy.optimize import brentq  # here, since it takes a third of the library's import
 
-    p, c, residual = links[:, links[1] + links[2] + rho > 0]  # silent prompts change nothing
+    p, c, residual = links[:, links[1] + links[2] + rho > 0]  # drop links whose labels are all 0
     if not p.size:
         return 0.0
     n = rho + residual

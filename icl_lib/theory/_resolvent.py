@@ -120,7 +120,7 @@ def _solve(
 
 
 def _positive_root(a: Array | float, b: Array, c: Array) -> Array:
-    """Of a x**2 + b x = c, for a >= 0 and c >= 0."""
+    """The root x >= 0 of a x**2 + b x = c, for a >= 0 and c >= 0."""
     spread = np.abs(b) + np.sqrt(b**2 + 4 * a * c)
     return np.where(b > 0, 2 * c / (spread + (spread == 0)), spread / (2 * a + (a == 0)))
 

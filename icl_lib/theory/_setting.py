@@ -97,7 +97,7 @@ def _whitened(
 
 
 def _kinds(s: Array | float, c: Array, e: Array) -> tuple[Array, Array, Array, Array]:
-    """Directions with the same s and c need solving only once. The risk is linear in e."""
+    """Merge directions with the same s and c. The risk is linear in e, so average that."""
     s, c, e = np.broadcast_arrays(s, c, np.atleast_1d(e))
     (s, c), kind, counts = np.unique([s, c], axis=1, return_inverse=True, return_counts=True)
     return s if np.ptp(s) else s[:1], c, np.bincount(kind.ravel(), e) / counts, counts / len(e)

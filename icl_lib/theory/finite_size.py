@@ -166,7 +166,7 @@ def _corrected_risk(
     noise = np.maximum(total - signal, 0)
 
     def linear_teacher(train: Array, test: Array, kappa: Array) -> Solution:
-        """With no ridge, and with the context lengths at which u has the variance q."""
+        """The ridgeless solution, at the context lengths that give u the variance q."""
         ratios = (noise + train) / q, kappa, tau, noise, np.zeros(1), (noise + test) / q
         return solve_linear_teacher(Setting(*ratios, train[..., None], test[..., None], given))
 

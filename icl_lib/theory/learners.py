@@ -16,12 +16,12 @@ from icl_lib.theory._blur import revealed_share, slopes, unexplained_energy
 _KNOWING_THE_LINK = ("message passing", "bayes")
 _LEARNERS = ("attention", "ridge", *_KNOWING_THE_LINK)
 _DEGREE = 1000
-_NARROWEST_CELL = 2e-5  # of g, since a finer grid would not fit in memory
+_NARROWEST_CELL = 2e-5  # of the grid of g; a finer one would not fit in memory
 _LOG_ODDS = np.arange(-10, 14.1, 1 / 3)  # of q = m**2, at which the Bayes learner is computed
 
 
 def _halved(values: Array) -> Array:
-    """With a cubic's value between each pair, which costs the entry at either end."""
+    """Halve a table's step by cubic interpolation. Its first and last entries are dropped."""
     middles = (9 * (values[1:-2] + values[2:-1]) - values[:-3] - values[3:]) / 16
     return np.insert(values[1:-1], np.arange(1, len(middles) + 1), middles)
 
@@ -65,7 +65,7 @@ def _table(link: Link, learner: str, alpha: float, rho: float) -> tuple[Array, A
 
 
 def _knowing_the_link(link: Link, learner: str, alphas: Array, rho: float) -> Array:
-    """A solution of q = alpha S(q). Message passing stops at the first that it meets.
+    """Solve q = alpha S(q) at each alpha. Message passing takes the smallest stable solution.
 
     The Bayes learner's is the one with the largest free entropy Phi(q), which is the integral of
     (alpha S(r) - r) / (2 (1 - r)) from 0 to q.

@@ -13,7 +13,7 @@ from icl_lib.hermite import link_energies
 from icl_lib.links import LinkLike, RandomLink, as_link, as_random_link
 from icl_lib.theory.risk import nonlinear_risk
 
-_LOG_RATIOS = np.arange(-400, 601) / 100  # in decades; it holds 0, where tau has its peak
+_LOG_RATIOS = np.arange(-400, 601) / 100  # log10; it includes 0, since the peak is at tau = 1
 _LOG_RIDGES = np.arange(-40, 49) / 4  # in decades, relative to the energy of the labels
 
 

@@ -43,7 +43,7 @@ def _name(cell: dict[str, Any], source: str, key: Key) -> str:
 
 
 def _runnable(source: str) -> str:
-    """With its ``%%exercise`` line first, even if a comment or other code was typed above it."""
+    """Move the cell's ``%%exercise`` line to its top, above any comment or code."""
     lines = _EXERCISE_LINE.findall(source)
     if len({exercise for _, exercise in lines}) != 1:
         return source

@@ -22,7 +22,7 @@ def _numbers(assignment: Assignment) -> list[int]:
 
 
 def keep_a_copy(assignment: Assignment) -> None:
-    """Of the key and the handout, which are about to be replaced."""
+    """Copy the key and the handout into the history, before they are replaced."""
     number = max(_numbers(assignment), default=0) + 1
     for name, path in (("handout", assignment.release), ("key", assignment.key)):
         if path.exists():
@@ -52,7 +52,7 @@ def read_history(assignment: Assignment) -> Key:
 
 
 def answers_to(asked: Question, key: Key) -> list[Question]:
-    """The versions of a question whose tests fit the one that was `asked`, the latest first."""
+    """The versions of a question whose tests can grade the one `asked`, the latest first."""
     stub = " ".join(cell.released for cell in asked.having("code"))
     versions = (version.question(asked.id) for version in key.versions)
     fitting = [
@@ -70,7 +70,7 @@ def answers_to(asked: Question, key: Key) -> list[Question]:
 
 
 def keys_for(key: Key, version: int, rulings: Rulings) -> list[Key]:
-    """What to run a copy of this version against: its own cells, with the latest tests that fit.
+    """The keys that grade this version of the handout: its cells, with the latest tests that fit.
 
     Any further keys have the older answers to the questions for which those are accepted too.
     """

@@ -49,7 +49,7 @@ class Question:
 
     @property
     def statement(self) -> str:
-        """Without its heading and its hint."""
+        """The text of the question, without its heading and its hint."""
         return self.having("question")[0].released.partition("\n")[2].partition("<details>")[0]
 
     @property
@@ -82,7 +82,7 @@ class Key:
 
     @cached_property
     def given(self) -> frozenset[str]:
-        """What is no student's work: any cell that was handed out, without its ``%%exercise``."""
+        """The text of every cell that was handed out, and so is not a student's own work."""
         released = (cell.released for key in self.versions for cell in key.cells.values())
         return self.reworded | {"", *(split_cell(source)[1].strip() for source in released)}
 
@@ -135,7 +135,7 @@ def _cells(notebook: dict[str, Any], released: dict[str, str]) -> dict[str, KeyC
 def _question(name: str, title: str, cells: dict[str, KeyCell], about: dict[str, Any]) -> Question:
     own = tuple(cell for cell in cells.values() if cell.exercise == name)
     values = about.get("values", {}).get(name, {})
-    for cell in own if "values" not in about else ():  # then only its sealed tests have them
+    for cell in own if "values" not in about else ():  # older keys have them only in the tests
         if token := _TOKEN.search(cell.source):
             values = sealed.unseal(re.sub(r'[\s"]', "", token[1]))["parameters"]
     return Question(name, title, own, values)

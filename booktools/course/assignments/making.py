@@ -129,7 +129,7 @@ def _release(key: NotebookNode) -> NotebookNode:
 
 
 def _variant(exercise: Exercise, seed: str, earlier: Key | None) -> Variant:
-    """With the numbers that students already have, if the exercise still allows them."""
+    """The exercise with the numbers that students already have, if it still allows them."""
     values = question.values if earlier and (question := earlier.question(exercise.id)) else {}
     allowed = {p.name: p.others for p in exercise.parameters}
     if values and values.keys() == allowed.keys() and all(values[n] in allowed[n] for n in values):
@@ -145,7 +145,7 @@ def check(exercise: Exercise) -> None:
 
 
 def _print_consequences(assignment: Assignment, before: Key) -> None:
-    """What the replacement of the key means for the copies that students have."""
+    """Tell the instructor how the new key will grade the copies that students have."""
     key = read_history(assignment)
     print(f"Copies handed out earlier stay gradable. Their keys: {assignment.history}")
     for question in (q for q in before.questions if not key.question(q.id)):

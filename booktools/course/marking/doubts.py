@@ -15,11 +15,11 @@ _DEFINITION = re.compile(
     r"(?:^|`)(?:def +(\w+)|(?:from \S+ )?import (.+)|(\w[\w, ]*)=(?!=| *\.\.\.))", re.MULTILINE
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import |import +([\w., ]+))", re.MULTILINE)
-_HARMLESS = ("", "NotImplementedError")  # a stub raises that
+_HARMLESS = ("", "NotImplementedError")  # no error, or the one that a stub raises
 
 
 def missing_modules(submission: Submission) -> list[str]:
-    """What the student imports, and is neither installed nor handed in."""
+    """The modules that the student imports, and that are neither installed nor handed in."""
     code = "\n".join(cell.source for cell in submission.work if cell.is_code)
     lists = (package or names for package, names in _IMPORT.findall(code))
     imported = {name for names in lists for name in re.findall(r"(?:^|,) *(\w+)", names)}
@@ -35,14 +35,14 @@ def _defined(sources: Iterable[str]) -> Counter[str]:
 
 
 def _may_be_prose(cell: Cell, key: Key) -> bool:
-    """Anything may, except the code of an answer that has no comment and no text in it."""
+    """Whether a cell could hold a written answer. Answer code needs a comment or string for it."""
     added = set(bare(cell.source).splitlines()) - set("\n".join(key.given).splitlines())
     is_answer = cell.is_code and cell.name.endswith("__code")
     return not is_answer or any(re.search(r"[#'\"]", line) for line in added)
 
 
 def _about_code(question: Question, key: Key, copies: list[Submission], work: list[Cell]) -> str:
-    """Why an answer that failed may be right after all, if it may."""
+    """A reason why an answer that failed its test could still be right, or "" if there is none."""
     graded, *others = copies
     response, setup = graded.response(question.id), question.having("setup")
     asked, code = response.passed | response.failed, [step.source for step in response.code]
@@ -53,7 +53,7 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
         return "A cell stopped early, perhaps before a right answer."
     here, times = set(_defined(code)), _defined(cell.source for cell in graded.work)
     for name in sorted(response.failed):
-        # One definition is expected here, and one wherever that name is a right answer.
+        # Allow one definition here, and one for each question where this name was right.
         if times[name] > (name in here) + sum(name in r.passed for r in graded.responses.values()):
             return f"{name} is set more than once, or outside this question's code."
     used = {word for source in code for word in re.findall(r"\w+", bare(source))}

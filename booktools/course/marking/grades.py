@@ -14,7 +14,7 @@ from booktools.course.running.submissions import Submission
 
 @dataclass(eq=False)
 class Grade:
-    """That of a student's latest notebook or, if their order is not known, of the best."""
+    """A student's grade, from their latest notebook or, if the order is unknown, their best."""
 
     key: Key  # with only the questions that count
     person: Person
@@ -51,7 +51,7 @@ class Grade:
 
     @property
     def remarks(self) -> list[str]:
-        """What the student is told of the whole assignment."""
+        """The notes, withdrawn questions, penalties and bonuses at the head of the feedback."""
         withdrawn = [name for name in self.submission.responses if not self.key.question(name)]
         remarks = self.notes + [
             f"{name} was withdrawn, and counts for nobody." for name in withdrawn
@@ -82,7 +82,7 @@ class Grade:
         return self.mark(question, part).points is None and self.needs_a_marker(question, part)
 
     def score(self, question: Question, part: str) -> float | None:
-        """None while it waits for a mark, unless the tests have given it a score meanwhile."""
+        """A marker's mark, or else the tests' score. None if the part has neither, and waits."""
         if (entered := self.mark(question, part).points) is not None:
             return entered
         response = self.submission.response(question.id)
@@ -119,7 +119,7 @@ class Grade:
 
     @cached_property
     def total(self) -> float | None:
-        """None, and not zero, if no notebook was run and nothing has been marked."""
+        """The points in all. None, and not zero, if nothing was run and nothing is marked."""
         if self.submission.refusal and not self._is_marked:
             return None
         return max(0.0, round(sum(map(self.subtotal, self.key.questions)) + self.adjustment, 2))
@@ -133,7 +133,7 @@ class Grade:
 
 
 def _entry(grade: Grade, question: Question) -> float | None:
-    """Empty while nothing of the question has been scored, since a zero would mislead."""
+    """A question's cell in grades.csv. Until a part is scored it is empty, and not zero."""
     scored = any(grade.score(question, part) is not None for part in question.parts)
     return round(grade.subtotal(question), 2) if scored and grade.total is not None else None
 

@@ -14,7 +14,7 @@ from booktools.course.people import Person, Register, tidy
 
 ADJUSTMENTS = {"late": -1, "penalty": -1, "bonus": 1}
 _COLUMNS = ["student", "exercise", "part", "out_of", "mark", "comment"]
-_WIDTHS = [28, 28, 9, 8, 8, 70, 14]  # of those in a workbook, and of the id
+_WIDTHS = [28, 28, 9, 8, 8, 70, 14]  # in a workbook: those columns, and then the id
 _NUMBER = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _READ, _UNREAD = {".csv", ".tsv", ".xlsx"}, {".xls", ".xlsm", ".ods", ".numbers"}
 

@@ -55,7 +55,7 @@ def marking_page(grades: Sequence[Grade], folder: Path) -> bytes:
 
 
 def feedback_pages(grades: Sequence[Grade]) -> dict[str, bytes]:
-    """By paths that are safe, and distinct even where case is ignored."""
+    """Each student's page, under a file name that is valid and unique on any file system."""
     alike, pages = Counter(grade.student.casefold() for grade in grades), {}
     for grade in grades:
         if (name := _safe(grade.student)[:60]) != grade.student or alike[name.casefold()] > 1:

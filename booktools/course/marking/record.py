@@ -29,7 +29,7 @@ class Record:
         gone = []
         # The first release recorded Gradescope's index as a student.
         for student in sorted(set(self.facts["students"]) - {gradescope.INDEX.stem}):
-            with contextlib.suppress(ValueError):  # they have gained a namesake
+            with contextlib.suppress(ValueError):  # the name now fits two students
                 if register.find(student) not in handed_in:
                     gone.append(student)
         if gone:
@@ -51,7 +51,7 @@ class Record:
         documents = list(map(digest, grade.submission.documents))
         for question in grade.key.questions:
             response = grade.submission.response(question.id)
-            # Records hold digests of exactly this form.
+            # Stored records have digests of this exact text, so its form must not change.
             written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
             work = digest(str([written, [step.source for step in response.code], *documents]))
             for part in question.parts:

@@ -43,7 +43,7 @@ def _styled(letter: str, variant: str) -> str:
 
 def _maths(tex: str, display: str) -> str:
     try:
-        # The converter knows few of these, and numbers the lines of align.
+        # Of the aligned environments, the converter sets only align* well.
         known = re.sub(r"\{(align(ed)?|eqnarray\*?|gather\*?)\}", "{align*}", tex)
         known = re.sub(r"\\(label\{[^}]*\}|nonumber|notag)", "", known)
         known = re.sub(r"\\[Bb]igg?[lrm]?\s*(?=\\)", "", known)  # it cannot enlarge \langle
@@ -99,4 +99,4 @@ def render(text: str, attachments: Mapping[str, Any] | None = None) -> Markup:
     text = _IMAGE_TAG.sub(lambda tag: f"![](<{tag[1]}>)", text.replace("\ue000", ""))
     env = {"attachments": attachments or {}, "typeset": typeset}
     page = _PARSER.render(_PIECES.sub(set_aside, text), env)
-    return Markup(_PLACE.sub(lambda place: typed[int(place[1])], page))  # as in a block of code
+    return Markup(_PLACE.sub(lambda place: typed[int(place[1])], page))  # code keeps its TeX

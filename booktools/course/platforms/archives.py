@@ -15,7 +15,7 @@ _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 
 
 class UnusableError(Exception):
-    """Its text follows the name of the file."""
+    """A file cannot be used. The message completes a sentence that begins with its name."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class Upload:
 
 
 def _unwrapped(listing: Listing, *, zipped: bool) -> Listing:
-    """Without the one folder that an archive often has around everything."""
+    """The listing without the single folder that an archive often has around everything."""
     if len({path.parts[0] for path in listing}) != 1:
         return listing
     inner = {PurePosixPath(*p.parts[1:]): file for p, file in listing.items() if p.parts[1:]}

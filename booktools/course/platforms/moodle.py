@@ -53,11 +53,11 @@ class Moodle(Platform):
     def grades(self, roster: Roster, points: Mapping[Person, float]) -> Iterator[list[Entry]]:
         yield ["Identifier", "Full name", "Grade", "Last modified (grade)"]
         for person, mark in points.items():
-            row, capped = roster.rows[person], min(mark, roster.maximum or mark)  # or it is skipped
+            row, capped = roster.rows[person], min(mark, roster.maximum or mark)  # Moodle's limit
             yield [row["identifier"], guarded(person.name), capped, row[_MODIFIED].strip("-")]
 
     def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:
-        # Without the roster, a group's number could pass for a student's, who would get this.
+        # With no roster a group's number looks like a student's id, and the wrong person gets it.
         if not (person.enrolled and (number := person.ids.get("moodle"))):
             return None
         return f"{letters(person)}_{number}_assignsubmission_file_feedback.html", page

@@ -37,7 +37,7 @@ class Roster:
 
 
 def letters(person: Person) -> str:
-    """Those of their name, for a file. Platforms take any number in a file's name for an id."""
+    """The letters of a name, for a file's name. A platform would take a digit for an id."""
     return re.sub(r"[\W\d_]", "", person.name) or "student"
 
 
@@ -48,7 +48,7 @@ def first(row: Row, *columns: str) -> str:
 class Platform:
     name = "gradebook"  # the files for uploading are named after it
     id_column = ""  # of the roster, if the platform has ids of its own
-    advice: Sequence[str] = ()  # on uploading
+    advice: Sequence[str] = ()  # what to tell the instructor about uploading
     no_students: Sequence[str] = ("total", "average")  # the names of a roster's other rows
     headers: Sequence[Sequence[str]] = (  # a roster has all the columns of one of these
         ["name"],
@@ -58,7 +58,7 @@ class Platform:
     )
 
     def owners(self, listing: Listing, roster: Roster | None) -> dict[str, list[Claim]]:
-        """For each name at the top of a download that the platform recognises as its own."""
+        """The owners of each top-level file or folder whose name has this platform's form."""
         return {}
 
     def column(self, path: Path, titles: Sequence[str], wanted: str, *, must: bool) -> str:
@@ -89,5 +89,5 @@ class Platform:
             yield [guarded(person.name), *self._school_ids(roster.rows[person]), mark]
 
     def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:
-        """For whoever handed in `file`, from their feedback as a web page and as Markdown."""
+        """The feedback on `file`, in a form to upload. It is given as HTML and as Markdown."""
         return None

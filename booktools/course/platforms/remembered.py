@@ -19,7 +19,7 @@ def _fingerprint(download: Path) -> str:
 
 
 class Downloads:
-    """Those named now, and those of earlier gradings, the oldest first.
+    """The downloads that are named now and those of earlier gradings, the oldest first.
 
     Args:
         named: The zips and folders on the command line.

@@ -89,7 +89,7 @@ class Confinement:
     enabled: bool = True
 
     def _rules(self) -> Iterator[tuple[str, bool]]:
-        """Where reading starts or stops being allowed, with a folder before what is in it."""
+        """The paths at which reading becomes allowed or forbidden, each before its contents."""
         private = [ROOT, Path.home(), Path(tempfile.gettempdir()), *self.private]
         python = [Path(top, name) for top in (sys.prefix, sys.base_prefix) for name in _PYTHON]
         readable = [*map(Path, [*_SYSTEM.split(), *_OWN_PACKAGES]), *python, _LIBRARY]
@@ -100,7 +100,7 @@ class Confinement:
                 yield str(path), rules[path]
 
     def prefix(self, folder: Path) -> list[str]:
-        """What to put before a command, so that it can write only in `folder`."""
+        """The words to put before a command, so that it can write only in `folder`."""
         if not self.enabled:
             return []
         if sys.platform == "darwin":

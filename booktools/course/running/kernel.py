@@ -98,7 +98,7 @@ class _Runner(NotebookClient):
         self.outcome, self.timeout, self.iopub_timeout = Outcome(), seconds, seconds
         try:
             self.execute_cell(new_code_cell(source), 0, store_history=False)
-        except (CellTimeoutError, DeadKernelError) as error:  # the first, if it ignores interrupts
+        except (CellTimeoutError, DeadKernelError) as error:  # the cell jammed or killed it
             return Outcome(type(error).__name__), False
         return self.outcome, self.outcome.error not in (_CRASHED, _OUT_OF_MEMORY)
 
@@ -144,7 +144,7 @@ def _kernel(confinement: Confinement, files: Mapping[str, bytes]) -> Iterator[_R
                     f"the kernel cannot start ({started.error}: {started.message}); "
                     "run `pip install -e .` in the book's folder."
                 )
-            for name, content in files.items():  # only now, or a student's random.py would stop it
+            for name, content in files.items():  # a student's random.py would break the start
                 with contextlib.suppress(OSError):  # a name that this system does not allow
                     if (path := folder / name).resolve().is_relative_to(folder):
                         path.parent.mkdir(parents=True, exist_ok=True)

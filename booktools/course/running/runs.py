@@ -1,4 +1,4 @@
-"""What code did is kept, under a digest of the code, its files and the installed packages."""
+"""A cache of runs, keyed by a digest of the code, its files and the installed packages."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +15,7 @@ Run = Callable[[Sequence[str], Mapping[str, bytes]], list[kernel.Outcome]]
 
 
 def _software() -> str:
-    """It changes with any installed package, and with an edit to the library or to this folder."""
+    """A digest of the installed packages, of the library, and of the code that runs kernels."""
     folders = Path(__file__).parent, Path(icl_lib.__file__).parent
     sources = [digest(path.read_bytes()) for top in folders for path in sorted(top.rglob("*.py"))]
     packages = sorted({path.name for top in sys.path for path in Path(top).glob("*.dist-info")})

@@ -23,7 +23,7 @@ def _answer(check: KeyCell, steps: Sequence[Step]) -> Answer:
 
 
 def _by_one_key(submission: Submission, key: Key, run: Run) -> Submission:
-    """The cells run as they did for the student.
+    """Run the student's cells in their order, among the set-up and the tests of one key.
 
     If an ``%%exercise`` line is missing or wrong, they also run without any such line, all sharing
     their names, and the better result stands.

@@ -19,7 +19,7 @@ _DATA = (".npy", ".npz", ".csv", ".json")
 
 
 class _NoAnswersError(UnusableError):
-    """Unlike other files that cannot be graded, this one holds nothing for a marker."""
+    """A file that cannot be graded, and that holds nothing for a marker to read either."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Submission:
 
 
 def _copy(data: bytes, key: Key) -> tuple[int, tuple[Cell, ...]]:
-    """Which of the versions that were handed out this is a copy of, and its cells."""
+    """Read a copy of the handout: the number of its version, and its cells."""
     if not data.strip():
         raise _NoAnswersError("is empty")
     try:  # not nbformat: it rejects notebooks that grade perfectly, as when ids are repeated
@@ -103,7 +103,7 @@ def _by_name(uploads: Sequence[Upload], home: PurePosixPath) -> dict[str, File]:
 
 
 def submissions_of(uploads: Sequence[Upload], key: Key) -> list[Submission]:
-    """Each notebook that has different work in it, or else one submission with a `refusal`."""
+    """A student's notebooks, without duplicates. If none is usable, one with a `refusal`."""
     files = [upload for upload in uploads if upload.name.name != "icl-lib.zip"]  # our library
     copies, rest, causes, notes = [], [], [], []
     for upload in files:  # the list grows by what the student's zips hold

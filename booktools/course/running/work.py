@@ -50,7 +50,7 @@ class Response:
 
 
 def _by_exercise(cells: Sequence[Cell], key: Key) -> dict[str, list[Cell]]:
-    """An added cell belongs where it stands. So does a copy, whichever exercise it came from."""
+    """Group the cells. One that was added or duplicated belongs to the question above it."""
     counts = Counter(cell.name for cell in cells)
     headed = {c.exercise for name, c in key.cells.items() if c.role == "question" and counts[name]}
     groups, current = defaultdict(list), ""
@@ -64,7 +64,7 @@ def _by_exercise(cells: Sequence[Cell], key: Key) -> dict[str, list[Cell]]:
 
 
 def _split(question: Question, cells: Sequence[Cell], key: Key) -> tuple[list[Step], list[Cell]]:
-    """One exercise's steps, and its writing."""
+    """Split one exercise's cells into the steps to run and the writing to mark."""
     setup = [Step(question.id, cell.source, cell) for cell in question.having("setup")]
     tests = [Step(question.id, cell.hidden_test, cell) for cell in question.having("check")]
     steps, written = [*setup], []

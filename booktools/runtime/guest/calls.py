@@ -22,5 +22,5 @@ def reply(name: str, arguments: str, post: Callable[[str], None] = print) -> str
         given["show"] = lambda news: post(json.dumps({"news": news}, allow_nan=False))
     try:
         return json.dumps({"value": _CALLS[name](**given)}, allow_nan=False)
-    except (ValueError, TypeError, ConvergenceError) as error:  # These name the cause.
+    except (ValueError, TypeError, ConvergenceError) as error:  # Their messages suit a reader.
         return json.dumps({"error": str(error)})

@@ -47,7 +47,7 @@ def _execute(code: str, names: dict[str, Any]) -> None:
     code = "\n" * (code.count("\n") - rest.count("\n")) + rest
     try:
         tree = ast.parse(code, PAGE_FILE)
-    except SyntaxError:  # Only now, since within a string those signs are meant.
+    except SyntaxError:  # Replace those signs only if need be, since a string may mean them.
         tree = ast.parse(code.translate(_PASTED), PAGE_FILE)
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     exec(compile(tree, PAGE_FILE, "exec"), names)

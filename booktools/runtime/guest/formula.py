@@ -17,7 +17,7 @@ KNOTS = np.arange(-3.0, 4.0)
 
 
 def _curve(g: Any, *heights: float) -> Any:
-    """Straight between the knots, and straight on beyond the last."""
+    """The broken line through the heights at `KNOTS`, continued straight beyond both ends."""
     piece = np.clip(np.floor(g - KNOTS[0]), 0, len(KNOTS) - 2).astype(int)
     return np.array(heights)[piece] + np.diff(heights)[piece] * (g - KNOTS[piece])
 
@@ -69,7 +69,7 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 class _Term(NamedTuple):
     value: Callable[[Any], Any]
     tex: str
-    brackets: str = "{}"  # what it was typed within, which a fraction or an exponent leaves out
+    brackets: str = "{}"  # a format for its brackets, which fractions and exponents omit
 
     def __str__(self) -> str:
         return self.brackets.format(self.tex)
@@ -256,7 +256,7 @@ def read_link(formula: str) -> icl_lib.Link:
     try:
         return icl_lib.as_link(lambda g: term.value(g) + np.zeros_like(g), "f")
     except ValueError as error:
-        # The library's remedies are for those who pass it a function.
+        # Reword the library's message, which is written for someone who calls it from Python.
         message = (
             str(error).replace("link='f'", "This link").replace("; pass a ", ". It must be a ")
         )

@@ -33,7 +33,7 @@ def solve_triangular(
 
 
 def qr(a: Array, *, mode: str = "full", pivoting: bool = False, **speed: Any) -> tuple[Any, ...]:
-    """Economic and pivoted: each next column is the one with most left after a reflection."""
+    """The economic QR with pivoting: each next column is the one with the longest remainder."""
     if mode != "economic" or not pivoting:
         raise _lacks(f"scipy.linalg.qr with {mode=} and {pivoting=}")
     rest, waiting, pivots = a, list(range(a.shape[1])), []
@@ -49,7 +49,7 @@ def qr(a: Array, *, mode: str = "full", pivoting: bool = False, **speed: Any) ->
 
 
 def chdtri(degrees: float, chance: ArrayLike) -> Array:
-    """By summing the density of log(chi-square) from both ends. It is good to five digits."""
+    """The inverse of the chi-square tail, to five digits, by integrating the density."""
     half, tail = degrees / 2, np.asarray(chance)
     low, high = -60 / half - 12 / half**0.5, math.log1p(800 / half + 40 / half**0.5)
     t = np.linspace(low, high, 400_001)
@@ -62,7 +62,7 @@ def chdtri(degrees: float, chance: ArrayLike) -> Array:
 def brentq(
     f: Callable[..., float], a: float, b: float, args: Any = (), xtol: float = 2e-12, **more: Any
 ) -> float:
-    """By bisection, which always gets within `xtol`, and so needs no other limit."""
+    """A root between a and b. Bisection always reaches `xtol`, so `maxiter` is ignored."""
     if unknown := more.keys() - {"rtol", "maxiter", "disp"}:
         raise _lacks(f"scipy.optimize.brentq with {min(unknown)}")
     args = args if isinstance(args, tuple) else (args,)

@@ -90,7 +90,7 @@ def scene(formula: str, settings: Mapping[str, str], risks: Sequence[float] = ()
         },
     )
     reach = 1.3 * max(*np.abs(curve[np.abs(_INDEX) <= 2.3]), 2.5 * abs(a[1])) or 1.0
-    if heights:  # The axis stays put under a finger.
+    if heights:  # Keep the axis still while the reader drags a point.
         reach = 1.15 * max(_HAND_REACH, *np.abs(heights))
     modes = {float(m): str(m) for m in range(_MODES)} | {float(_MODES): f"{_MODES}+"}
     risk_axis = Axis("risk", 0.7 * floor, 6 * (values["rho"] + energy.total), log=True)
@@ -116,7 +116,7 @@ def scene(formula: str, settings: Mapping[str, str], risks: Sequence[float] = ()
 
 
 def as_curve(formula: str) -> list[float]:
-    """Heights from which to go on by hand."""
+    """The link's heights at the knots, from which the reader can reshape it by hand."""
     return np.clip(_link(formula)(KNOTS), -_HAND_REACH, _HAND_REACH).round(2).tolist()
 
 

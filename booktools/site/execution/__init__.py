@@ -20,7 +20,7 @@ from booktools.site.execution.cache import Cache
 
 CACHE_FOLDER = ".jupyter_cache"
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_texts: dict[str, str] = {}  # of each page as it ran, which may since have been saved again
+_texts: dict[str, str] = {}  # each page's text as it ran; its file may have changed since
 
 
 class PageError(SphinxError):
@@ -92,7 +92,7 @@ def _execute(app: Sphinx, env: Any, names: list[str]) -> None:
     print(f"{summary}, {jobs} at a time." if jobs > 1 else f"{summary}.", flush=True)
     asyncio.run(_run(stale, cache, jobs=jobs, timeout=env.mystnb_config.execution_timeout))
 
-    # MyST-NB takes the outputs from its own cache, which heeds captions and not the library.
+    # MyST-NB reads outputs only from its own cache, which ignores the library. So fill that anew.
     handover = get_cache(Path(app.doctreedir, "outputs"))
     handover.clear_cache()
     for name, notebook in notebooks.items():

@@ -38,7 +38,7 @@ def _importable_files() -> Iterator[Path]:
         for marker in folder.glob("*/__init__.py"):
             if marker.parent.name not in ("booktools", "benchmarks"):
                 yield from marker.parent.rglob("*.py")
-    # Of the tools, pages import only `evidence`, and this package runs them.
+    # The only tools that can change an output are `evidence` and this package.
     yield ROOT / "booktools" / "evidence.py"
     yield from Path(__file__).parent.glob("*.py")
 

@@ -1,4 +1,4 @@
-"""What is built of a page that a preview leaves out, or whose `needs` or `model` are missing."""
+"""Reduce a page to its title if a preview omits it, or if it lacks a package or a model."""
 
 import os
 import re

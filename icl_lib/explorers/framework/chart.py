@@ -38,7 +38,7 @@ class Chart:
         self._labels, self._log = (x, y), _checks.choice("log", log, ("", "x", "y", "xy"))
         self._series: dict[str, int] = {}
         self._display: Any = None
-        self._events: Any = None  # IPython's, while the end of a cell is awaited
+        self._events: Any = None  # IPython's events, while we wait for the cell to end
         self._drawn_at = -np.inf
 
     def line(self, label: object, x: ArrayLike, y: ArrayLike, **look: Any) -> None:

@@ -120,7 +120,7 @@ class Picture:
         return file.getvalue()
 
     def svg(self, panels: Sequence[Panel], marks: Sequence[Mark]) -> str:
-        """For the site, in the style of the figures that stand around it."""
+        """The picture for the site, in the style of the book's other figures."""
         from icl_lib import plots
 
         file, self._layout = io.StringIO(), None

@@ -14,7 +14,7 @@ _SMOOTH = ("linear", "quadratic", "cubic", "sin", "tanh")
 
 
 def _taylor(link: Link, degree: int) -> Polynomial | None:
-    """By Cauchy's formula on the unit circle, which lies inside the poles of tanh."""
+    """The Taylor polynomial, by Cauchy's formula on the unit circle (inside the poles of tanh)."""
     if link.name not in _SMOOTH or not is_named(link):
         return None
     circle = np.exp(2j * np.pi * np.arange(128) / 128)

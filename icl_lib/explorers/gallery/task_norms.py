@@ -24,7 +24,7 @@ _SPECTRA = {
 
 @cache
 def _squared_coordinates() -> Array:
-    """Of isotropic tasks. Drawing them takes longer than a redraw may, so all states share them."""
+    """Isotropic tasks, squared entry by entry. All states share them, as drawing them is slow."""
     return sample_tasks(3000, d=_DIMENSIONS[-1], rng=0) ** 2
 
 

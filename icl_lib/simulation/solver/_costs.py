@@ -6,7 +6,7 @@ MOST_ITERATIONS = 20_000
 
 
 def condition_number(n: int, d: int, relative_ridge: float = 0.0) -> float:
-    """That of the whitened system, when its spectrum follows the Marchenko-Pastur law."""
+    """The condition number of the whitened system, if its spectrum is Marchenko-Pastur's."""
     smaller, larger = sorted((n, d * (d + 1)))
     width = math.sqrt(smaller / larger)
     lowest, highest = (1 - width) ** 2 + relative_ridge, (1 + width) ** 2 + relative_ridge
@@ -14,7 +14,7 @@ def condition_number(n: int, d: int, relative_ridge: float = 0.0) -> float:
 
 
 def expected_iterations(n: int, d: int, tolerance: float, relative_ridge: float = 0.0) -> float:
-    """The bound for conjugate gradients."""
+    """The standard bound on the number of iterations that conjugate gradients need."""
     return 0.5 * math.sqrt(condition_number(n, d, relative_ridge)) * math.log(1 / tolerance)
 
 

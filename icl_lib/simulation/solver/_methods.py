@@ -95,7 +95,7 @@ def _inverse(system: System) -> Callable[[Array], Array]:
 
 
 def _inverse_by_square_part(system: System) -> Callable[[Array], Array]:
-    """The same for H'H just past the threshold, by way of a matrix that is far cheaper to form.
+    """As `_inverse`, for n just above the number of parameters, with a cheaper matrix than H'H.
 
     The first rows of H make a square Q, and the few others are B Q. So H'H = Q'(I + B'B) Q. The
     dual matrix QQ' inverts Q, and Woodbury's identity inverts the middle factor.

@@ -51,7 +51,7 @@ def _pair_products(columns: Array) -> Array:
 
 
 def _pair_numbers(size: int) -> Any:
-    """Where the pair (i, j) comes in that order."""
+    """A matrix whose entry (i, j) is the row of that pair in `_pair_products`."""
     numbers, pairs = np.zeros((size, size), int), np.triu_indices(size)
     numbers[pairs] = numbers.T[pairs] = np.arange(len(pairs[0]))
     return numbers

@@ -28,7 +28,7 @@ _SEEDS: dict[Path, dict[np.random.Generator, list[int]]] = {}
 
 
 def _checksum(entry: dict[str, Any]) -> int:
-    """It is that of the content: spacing, the order of keys and 2 for 2.0 do not change it."""
+    """A checksum that ignores spacing, the order of keys, and whether 2 is written as 2.0."""
     content = json.loads(json.dumps(entry), parse_int=float)
     return zlib.crc32(json.dumps(content, sort_keys=True).encode())
 
@@ -146,7 +146,7 @@ class SweepFile(Ledger):
                 yield
                 new = [*self._entries_after(old_keys, old_points), *self._unwritten]
                 if lines := "".join(json.dumps(e | {"check": _checksum(e)}) + "\n" for e in new):
-                    # Anything further is torn, and its writer is dead, since we hold the lock.
+                    # We hold the lock, so any bytes past here were left by a killed job.
                     stream.truncate(stream.seek(self._offset + len(unended)))
                     opening = b"\n" if unended else b"" if self._offset else _HEADER
                     stream.write(opening + lines.encode())

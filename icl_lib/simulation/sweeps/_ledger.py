@@ -33,7 +33,7 @@ class Ledger:
         self.fingerprints: dict[str, Array] = {}
         self.points: dict[str, Point] = {}
         self.runs: dict[str, dict[int, Risks]] = {}  # by the point's id, and then by repeat
-        self.seeds: dict[np.random.Generator, list[int]] = {}  # what a generator stood for
+        self.seeds: dict[np.random.Generator, list[int]] = {}  # the seed that each gave
 
     def writing(self) -> AbstractContextManager[None]:
         """Entries are added within this block, so that a `SweepFile` can store them."""

@@ -88,7 +88,7 @@ class _Argument(NamedTuple):
 
 
 def _renewed(link: Any) -> Any:
-    """Renaming makes a new `Link`. The integrals of the old are stale if its function changed."""
+    """A fresh copy of a user's link, whose cached integrals are stale if the function changed."""
     if isinstance(link, RandomLink):
         return replace(link, links=tuple(map(_renewed, link.links)))
     return as_link(link, link.name if isinstance(link, Link) and not is_named(link) else None)
@@ -111,7 +111,7 @@ def _prepare(name: str, given: Any) -> _Argument:
 
 
 def _rounded(value: Any) -> Any:
-    """0.1 * 3 is the setting 0.3, so that a finer `linspace` finds the points of a coarser one."""
+    """Round to 12 digits, so that 0.1 * 3 and 0.3 are one setting, and grids can share points."""
     return float(f"{value + 0.0:.12g}") if isinstance(value, float) else value
 
 
@@ -172,7 +172,7 @@ class Plan:
         for name in ("link", "c_train", "c_test", "c_input"):
             given, prepared, label, fingerprint = row[name]
             if name == "c_input" and label == 1:
-                continue  # left unsaid, so that points in older files keep their ids
+                continue  # omit the default, so that points in older files keep their ids
             if fingerprint is None:
                 settings[name] = label
             else:
