@@ -50,7 +50,8 @@ class _Grading:
         self.read_sheets()  # a slip in them stops the command before anything has run
         all_there = earlier and earlier.keys() <= self.downloads.origins.keys()
         if not (all_there or options.force or options.forget):
-            self.record.refuse_to_drop(self.register, self.uploads)
+            self.record.refuse_to_drop(self.uploads)
+            self.downloads.refuse_to_lose_files()
         private = assignment.course, *map(Path, self.downloads.origins.values())
         confinement = Confinement(private, enabled=not options.unconfined)
         if options.rerun:
@@ -97,9 +98,8 @@ class _Grading:
 
     def publish(self, grades: list[Grade]) -> None:
         key, out, roster = grades[0].key, self.out, self.roster
+        self.record.find_outdated_marks(grades, self.register)
         report.add_warnings(grades)
-        for graded in grades:
-            self.record.warn_if_changed_since_marked(graded)
         present = [graded for graded in grades if graded.status != "absent"]
         files = pages.feedback_pages(present)
         feedback = dict(zip(present, files.values(), strict=True))
@@ -109,7 +109,7 @@ class _Grading:
         if not self.options.force:
             self.record.refuse_to_overwrite(files)
         waiting = [(g.person, q.id, p) for q, p in key.parts for g in grades if g.waits(q, p)]
-        workbooks = offer_rows(self.read_sheets(), waiting)
+        workbooks = offer_rows(mark_sheets := self.read_sheets(), waiting)
         self.downloads.keep()
         self.record.facts["downloads"] = self.downloads.origins
         if roster:
@@ -120,12 +120,8 @@ class _Grading:
         self.downloads.remove_outdated_copies()
 
         report.print_grades(grades, out, workbooks)
-        for origin in self.downloads.unnamed:
-            print(f"Also graded, from the copy kept earlier: {origin}")
-        read, others = find_sheets(out)
-        print(f"Marks are read from {', '.join(path.name for path in read)}.")
-        for other in (path for path in others if not (roster and path.samefile(roster.path))):
-            print(f'Warning: {other.name} was not read. A sheet of marks has "marks" in its name.')
+        self.downloads.print_remembered()
+        report.print_sheets(mark_sheets, out, roster.path if roster else None)
         print(about_uploads)
 
 

@@ -1,5 +1,6 @@
 """Who is who, across a roster, several downloads and the markers' sheets."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -81,12 +82,17 @@ class Register:
             entries.append(entry)
         return entries
 
+    def _spelt_like(self, name: str) -> list[Person]:
+        """The people whose name is nearest to this one, if any is near."""
+        near = difflib.get_close_matches(fold(name), [fold(p.name) for p in self.people], 1, 0.75)
+        return [person for person in self.people if fold(person.name) in near]
+
     def find(self, name: str, identifier: str = "") -> Person | None:
         """The person whom a marker's row names. Raises ValueError if it could be several."""
         identifier = plain_id(identifier)
         found = [person for person in self.people if person.answers_to(name)]
         if owners := [p for p in self.people if identifier in p.ids.values()]:
-            if found and not set(found) & set(owners):
+            if (meant := found or self._spelt_like(name)) and not set(meant) & set(owners):
                 raise ValueError(
                     f"the id {identifier} is that of {owners[0].name}, not {name}; correct one."
                 )

@@ -9,9 +9,10 @@ import string
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -119,6 +120,12 @@ def _lines(
         raise CourseError(f"{path}, line {reader.line_num}: {remedy}") from None
 
 
+def _as_shown(cell: Any) -> str:
+    if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):
+        return f"{100 * cell.value:g}%"  # a workbook stores 100% as 1
+    return "" if cell.value is None else str(cell.value)
+
+
 def _worksheets(path: Path, data: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
@@ -126,29 +133,50 @@ def _worksheets(path: Path, data: bytes) -> Iterator[Iterator[tuple[int, list[st
     except (zipfile.BadZipFile, KeyError, OSError, ValueError):
         raise CourseError(f"{path} is not a whole workbook; save it again as xlsx.") from None
     for sheet in book.worksheets:
-        yield enumerate((["" if v is None else str(v) for v in r] for r in sheet.values), 1)
+        yield enumerate((list(map(_as_shown, cells)) for cells in sheet.rows), 1)
 
 
 def tables(
-    path: Path, choices: Sequence[Sequence[str]], encoding: str | None, *, remedy: str
+    path: Path,
+    choices: Sequence[Sequence[str]],
+    encoding: str | None,
+    *,
+    remedy: str,
+    is_row: Callable[[list[str]], bool] = lambda entries: False,
 ) -> list[Table]:
-    """Each table in the file whose header has one of the `choices` of columns."""
+    """Each table in the file whose header has one of the `choices` of columns.
+
+    Lines with no header above them are taken for titles, unless `is_row` says otherwise.
+    """
     data, found = in_unicode(path, encoding), list[Table]()
     is_workbook = path.suffix.lower() == ".xlsx"
+    wanted = "; or ".join(", ".join(columns) for columns in choices)
     for lines in _worksheets(path, data) if is_workbook else [_lines(path, data.decode(), choices)]:
-        if titles := next((entries for _, entries in lines if is_header(entries, choices)), None):
-            header = list(map(heading, titles))
-            body = [(n, e) for n, e in lines if "".join(e).strip() and [*map(heading, e)] != header]
-            found.append((titles, [(n, _row(path, n, header, entries)) for n, entries in body]))
+        body = []
+        for line, entries in lines:
+            if is_header(entries, choices):
+                header = list(map(heading, entries))
+                body += [(n, e) for n, e in lines if "".join(e).strip()]
+                rows = [
+                    (n, _row(path, n, header, e)) for n, e in body if [*map(heading, e)] != header
+                ]
+                found.append((entries, rows))
+                break
+            if is_row(entries):  # sorting a sheet can move its header down
+                body.append((line, entries))
+        else:
+            if body:
+                raise CourseError(f"a tab of {path} has no row naming {wanted}. {remedy}.")
     if not found:
-        wanted = "; or ".join(", ".join(columns) for columns in choices)
         raise CourseError(f"{path} has no row naming the columns {wanted}. {remedy}.")
     return found
 
 
-def read(path: Path, required: Sequence[str], encoding: str | None = None) -> list[tuple[int, Row]]:
-    """The rows below each header that has the `required` columns."""
-    found = tables(path, [required], encoding, remedy="Restore its header")
+def read(
+    path: Path, required: Sequence[str], encoding: str | None = None, **options: Any
+) -> list[tuple[int, Row]]:
+    """The rows of all the `tables` that have the `required` columns."""
+    found = tables(path, [required], encoding, remedy="Restore its header", **options)
     for header in (list(map(heading, titles)) for titles, _ in found):
         for name in (name for name in header if name and header.count(name) > 1):
             raise CourseError(f"{path} has two columns called {name}; rename one.")

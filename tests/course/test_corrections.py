@@ -143,3 +143,18 @@ def test_marks_alone_never_complete_a_notebook_that_did_not_run(course):
     stranger["metadata"]["icl_course"]["code"] = "another"
     course.grade(course.hand_in({"Ada.ipynb": json.dumps(stranger).encode()}))
     assert course.scores()["Ada"] == "1.5/6 to mark"
+
+
+def test_a_mark_for_code_is_questioned_when_the_tests_change_their_verdict(course):
+    course.mark("Bo,parabola,code,4,2,The tests are right.")
+    course.grade()
+    course.remake(*NEW_ANSWER)
+    course.command("correct", apply=True)
+    assert "parabola: the answer or its test has changed since it was marked" in notes(course)
+
+
+def test_a_ruling_can_be_undone_after_its_question_was_dropped(course):
+    course.command("correct", void="even-link", apply=True)
+    course.remake(names=["parabola"])
+    course.command("correct", undo="even-link", apply=True)
+    assert "Ruling" not in course.grade()

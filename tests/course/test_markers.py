@@ -1,5 +1,7 @@
 """Several markers, with sheets of their own."""
 
+from pathlib import Path
+
 import openpyxl
 import pytest
 
@@ -112,4 +114,64 @@ def test_an_old_code_page_is_never_guessed(course, comment, encoding):
     assert comment in course.page("feedback/Bo")
     assert "Žluťoučký" in course.page("feedback/Ada Lovelace")
     with pytest.raises(CourseError, match="not Unicode"):  # the next sheet may be in another
+        course.grade()
+
+
+def test_a_sheet_that_was_sorted_with_its_header_loses_no_row(course):
+    rows = ["Marks for hw1,by Kim,2 May", "Bo,parabola,code,3", ",".join(HEADER), "Bo,,late,1"]
+    (course.out / "marks.csv").write_text("\n".join(rows))
+    for _ in range(2):  # The first grading adds rows, and so writes the sheet anew.
+        course.grade()
+        assert course.scores()["Bo"] == "2/6 to mark"
+
+
+def test_marks_on_a_tab_with_no_header_stop_the_command(course):
+    book = openpyxl.load_workbook(course.out / "marks.xlsx")
+    book.create_sheet().append(["Bo", None, "late", 1])
+    book.save(course.out / "marks.xlsx")
+    with pytest.raises(CourseError, match=r"a tab of .*marks\.xlsx has no row naming student"):
+        course.grade()
+
+
+def test_a_percentage_is_not_taken_for_points(course):
+    book = openpyxl.load_workbook(course.out / "marks.xlsx")
+    book.active["E2"].value, book.active["E2"].number_format = 1, "0%"
+    book.save(course.out / "marks.xlsx")
+    with pytest.raises(CourseError, match="the mark is '100%'; give a number from 0 to 2"):
+        course.grade()
+
+
+def test_a_bonus_in_the_wrong_column_stops_the_command(course):
+    course.mark("Bo,,bonus,1,,")
+    with pytest.raises(CourseError, match="1 stands under out_of"):
+        course.grade()
+
+
+def test_a_penalty_counts_once_whether_or_not_its_row_names_the_assignment(course):
+    course.mark("Bo,,late,,1,")
+    course.mark("Bo,HW1,late,,1,", "marks_TA2.csv")
+    course.grade()
+    assert course.scores()["Bo"] == "3/6 to mark"
+
+
+def test_a_comment_reaches_its_student_or_is_reported(course):
+    course.mark("Bo,,late,,0,Waived this time.\nBo,,,,,Well done.\nAdda,even-link,written,2,,Why?")
+    printed = course.grade()
+    assert "Late: +0. Waived this time." in course.page("feedback/Bo")
+    assert "a comment for Bo has no part" in printed
+    assert "a comment is for Adda, who is not in the class" in printed
+
+
+@pytest.mark.parametrize("name", ["kim/marks.csv", "marks-kim.txt"])
+def test_a_sheet_out_of_place_is_named(course, name):
+    (course.out / "kim").mkdir()
+    course.mark("Bo,,late,,1,", name)
+    assert f"{Path(name)} was not read" in course.grade()
+
+
+def test_a_copied_row_does_not_penalise_the_owner_of_its_id(course, tmp_path):
+    (tmp_path / "roster.csv").write_text("Name,ID\nAda Lovelace,1\nBo,2\nJosé García,3\n", "utf-8")
+    course.grade(roster=tmp_path / "roster.csv")
+    (course.out / "marks.csv").write_text("student,exercise,part,mark,id\nJose Garcia,,late,2,1\n")
+    with pytest.raises(CourseError, match="the id 1 is that of Ada Lovelace, not Jose Garcia"):
         course.grade()

@@ -10,6 +10,7 @@ import pytest
 from booktools.course.assignments.choosing import choose
 from booktools.course.assignments.making import make
 from booktools.course.folder import Assignment
+from booktools.course.platforms import archives
 
 LINE = "%%exercise {}\n".format
 # Two questions ask for the name `noise`, and two for a derivation.
@@ -124,6 +125,38 @@ def test_an_import_or_a_proof_in_the_wrong_code_cell_reaches_a_marker(four_quest
     course.grade(course.hand_in({"Imported.ipynb": imported, "Typed.ipynb": typed}))
     assert "parabola" in course.rows()["Imported"]["to_mark"]
     assert "even-link" in course.rows()["Typed"]["to_mark"]
+
+
+def test_an_answer_in_a_form_that_no_test_reads_reaches_a_marker(four_questions, monkeypatch):
+    course, new = four_questions, four_questions.notebook
+    function, right = course.solution.split("\n\n")
+    stub = "def residual(a):\n    raise NotImplementedError"
+    codes = {
+        "above the stub": f"{course.solution}\nnoise = ...",
+        "printed": f"{function}\nprint(rho + 3 * c * c)",
+        "in a comment": f"{function}\nnoise = ...  # 7.05",
+        "after a call of the stub": f"{stub}\nresidual([1])\n{right}",
+        "below the raise": f"{stub}\n    return np.dot(a, a) - a[1] ** 2\n{right}",
+    }
+    files = {f"{name}.ipynb": new().set("parabola__code", code) for name, code in codes.items()}
+    files["under a proof.ipynb"] = new().set("even-link__written", "Symmetry. In 1 it is 7.05.")
+    starred = new().set("parabola__code", course.solution.replace("sum(", "fsum("))
+    files["star.ipynb"] = starred.set("twin__code", "from math import *")
+    monkeypatch.setattr(archives, "LARGEST_FILE", 10**5)
+    for name, content in {"answers.csv": b"noise,7.05", "scan.pdf": bytes(10**5 + 1)}.items():
+        files |= {f"{name}/hw1.ipynb": new(), f"{name}/{name}": content}
+    course.grade(course.hand_in(files))
+    rows = course.rows()
+    assert len(rows) == 9
+    assert [name for name, row in rows.items() if "parabola" not in row["to_mark"]] == []
+
+
+def test_a_proof_or_a_data_file_alone_sends_no_blank_answer_to_a_marker(four_questions):
+    course = four_questions
+    notebook = course.notebook().set("even-link__written", "By symmetry, $a_1 = -a_1 = 0$.")
+    notebook.set("twin__code", "\n".join(["table = 'data.csv'", *CODE["twin"]]))
+    course.grade(course.hand_in({"Ada/hw1.ipynb": notebook, "Ada/data.csv": b"1"}))
+    assert "parabola" not in course.rows()["Ada"]["to_mark"]
 
 
 def test_a_comment_above_the_exercise_line_costs_nothing(course):

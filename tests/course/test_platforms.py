@@ -244,6 +244,24 @@ def test_strangers_and_namesakes_are_reported_and_kept_out_of_the_upload(course,
     ]
 
 
+def test_two_spellings_of_a_name_are_one_student_unless_each_has_a_notebook(course):
+    files = dict.fromkeys(["Zoe Young.ipynb", "Al Li.ipynb", "al_li.ipynb"], course.notebook())
+    people = found(course, ("class", files | {"zoe_young.pdf": b"%PDF"}))
+    assert sorted(people) == ["Al Li", "Zoe Young", "al_li"]
+    assert list(people["Zoe Young"].others) == ["zoe_young.pdf"]
+
+
+def test_a_date_in_a_files_name_is_no_canvas_id(course):
+    people = found(course, ("late", {"Bo_2026_12_01.ipynb": course.notebook()}))
+    assert list(people) == ["Bo_2026_12_01"]
+
+
+def test_a_zipped_folder_with_one_notebook_is_no_student(course, tmp_path):
+    late = course.hand_in({"late/Ada.ipynb": course.notebook(), "late/Bo.pdf": b"%PDF"}, "late.zip")
+    course.grade(late, roster=write(tmp_path / "roster.csv", [["Name"], ["Ada"], ["Bo"]]))
+    assert course.scores() == {"Ada": "0/6 complete", "Bo": "/6 not graded"}
+
+
 def test_only_canvas_has_a_test_student_who_is_nobody(course, tmp_path):
     course.hand_in({"Test Student.ipynb": course.notebook()})
     on_canvas = [*canvas_roster(), ["Student, Test", 99]]

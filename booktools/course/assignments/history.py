@@ -92,7 +92,7 @@ def amend(assignment: Assignment, key: Key, changes: Sequence[tuple[str, str]]) 
     if not isinstance(amended, dict) or any(r not in (VOID, BOTH) for r in amended.values()):
         raise CourseError(f"{path} is damaged; delete it, and make the rulings again.")
     for ruling, name in changes:
-        if name not in ids:
+        if name not in ids and not (ruling == "undo" and name in amended):
             known = difflib.get_close_matches(name, ids) or ids
             raise CourseError(f"--{ruling} is {name!r}; {key.name} has {', '.join(known)}.")
         if sum(name == other for _, other in changes) > 1:

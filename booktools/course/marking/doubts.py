@@ -15,7 +15,6 @@ _DEFINITION = re.compile(
     r"(?:^|`)(?:def +(\w+)|(?:from \S+ )?import (.+)|(\w[\w, ]*)=(?!=| *\.\.\.))", re.MULTILINE
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import |import +([\w., ]+))", re.MULTILINE)
-_HARMLESS = ("", "NotImplementedError")  # no error, or the one that a stub raises
 
 
 def missing_modules(submission: Submission) -> list[str]:
@@ -41,6 +40,21 @@ def _may_be_prose(cell: Cell, key: Key) -> bool:
     return not is_answer or any(re.search(r"[#'\"]", line) for line in added)
 
 
+def _statements(sources: Iterable[str]) -> set[str]:
+    """Each line that is not indented, together with the indented lines below it."""
+    return {part.strip() for text in sources for part in re.split(r"\n(?=\S)", bare(text))}
+
+
+def _may_be_in_words(
+    names: set[str], question: Question, key: Key, graded: Submission, work: list[Cell]
+) -> bool:
+    """Whether text may give these answers. Another question's proof must name one, or a decimal."""
+    essays = (q for q in key.questions if "written" in q.parts and q is not question)
+    proofs = {cell.source for q in essays for cell in graded.response(q.id).written}
+    sign = re.compile(rf"\d[.,]\d|\b({'|'.join(names)})\b")
+    return any(not c.is_code and (c.source not in proofs or sign.search(c.source)) for c in work)
+
+
 def _about_code(question: Question, key: Key, copies: list[Submission], work: list[Cell]) -> str:
     """A reason why an answer that failed its test could still be right, or "" if there is none."""
     graded, *others = copies
@@ -49,7 +63,7 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
     for other in others:
         if right := response.failed & other.response(question.id).passed:
             return f"{min(right)} is right in {other.file}, which was handed in too."
-    if any(step.outcome.error not in _HARMLESS for step in response.code):
+    if any(step.outcome.error for step in response.code):
         return "A cell stopped early, perhaps before a right answer."
     here, times = set(_defined(code)), _defined(cell.source for cell in graded.work)
     for name in sorted(response.failed):
@@ -60,13 +74,17 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
     own = here | asked | set(_defined(cell.source for cell in setup))
     if borrowed := used.intersection(_defined(cell.source for cell in work)) - own:
         return f"The code uses {min(borrowed)}, which is set outside this question."
-    essays = (q for q in key.questions if "written" in q.parts and q is not question)
-    accounted_for = {cell.source for q in essays for cell in graded.response(q.id).written}
-    in_words = any(not cell.is_code and cell.source not in accounted_for for cell in work)
+    if any(re.search(r"import +\*", cell.source) for cell in work if cell.source not in code):
+        return "The code may use a name that is imported outside this question."
     unset = (response.failed - here) | {a.name for a in response.answers if a.message == UNANSWERED}
-    if unset and (in_words or here - asked or others):
-        return f"{min(unset)} is not set, but may be given in words or under another name."
-    return "The answer may be in another file that was handed in." if graded.beside else ""
+    if unset:
+        added = _statements(code) - _statements(key.given)
+        in_code = any(
+            not (names := _defined([text])) or names.keys() - (asked - unset) for text in added
+        )
+        if others or in_code or _may_be_in_words(unset, question, key, graded, work):
+            return f"{min(unset)} is not set, but may be given in words or in another form."
+    return "The answer may be in another file that was handed in." if graded.may_have_more else ""
 
 
 def find_doubts(
@@ -79,7 +97,8 @@ def find_doubts(
     """
     submission, doubts = copies[0], {}
     errors = {step.outcome.error for each in submission.responses.values() for step in each.code}
-    wrote = submission.beside or "SyntaxError" in errors or any(_may_be_prose(c, key) for c in work)
+    in_cells = "SyntaxError" in errors or any(_may_be_prose(cell, key) for cell in work)
+    wrote = in_cells or submission.may_have_more
     for question in key.questions:
         response = submission.response(question.id)
         if wrote and not response.written and not submission.refusal:

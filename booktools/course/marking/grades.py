@@ -29,6 +29,7 @@ class Grade:
         self.work = list({c.source: c for copy in self.copies for c in copy.work}.values())
         self.doubts = find_doubts(self.key, self.copies, self.work, self.broken)
         self.warnings: list[str] = []  # unlike the notes, these are for the instructor alone
+        self.outdated: set[tuple[str, str]] = set()  # the parts that changed after they were marked
 
     @cached_property
     def notes(self) -> list[str]:
@@ -57,7 +58,7 @@ class Grade:
             f"{name} was withdrawn, and counts for nobody." for name in withdrawn
         ]
         for kind, points, comment in self._adjustments:
-            remarks.append(f"{kind.capitalize()}: {points:+g}. {comment}")
+            remarks.append(f"{kind.capitalize()}: {points:+zg}. {comment}")
         return remarks
 
     def asked(self, question: Question) -> Question:
@@ -102,7 +103,8 @@ class Grade:
     def _adjustments(self) -> list[tuple[str, float, str]]:
         """The kind, the signed points and the comment of each penalty and bonus."""
         own = ((part, mark) for (_, part), mark in self.marks.items() if part in ADJUSTMENTS)
-        return [(kind, ADJUSTMENTS[kind] * m.points, m.comment) for kind, m in own if m.points]
+        entered = ((kind, mark) for kind, mark in own if mark.points or mark.comment)
+        return [(kind, ADJUSTMENTS[kind] * (m.points or 0), m.comment) for kind, m in entered]
 
     @property
     def adjustment(self) -> float:

@@ -33,6 +33,13 @@ def _number(text: str) -> float:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else -1
 
 
+def _holds_a_mark(entries: list[str]) -> bool:
+    """Whether a line has a student, a part and a number, in whichever columns."""
+    words = [entry.strip().lower() for entry in entries if entry.strip()]
+    has_part = any(word in ("code", "written", *ADJUSTMENTS) for word in words)
+    return len(words) > 2 and has_part and any(_NUMBER.search(word) for word in words)
+
+
 class MarkSheet:
     """One file. Its students are the people in the `register`, however they are spelt."""
 
@@ -45,8 +52,10 @@ class MarkSheet:
                 self._worth[question.id, part].append(points)
         self.marks: dict[Slot, Mark] = {}
         self.rows: list[dict[str, sheets.Entry]] = []
+        self.warnings: list[str] = []  # of comments that reach nobody
         required = ["student", "exercise", "part", "mark"]
-        for line, row in sheets.read(path, required, encoding) if path.exists() else []:
+        rows = sheets.read(path, required, encoding, is_row=_holds_a_mark) if path.exists() else []
+        for line, row in rows:
             try:
                 self._take(row)
             except ValueError as error:
@@ -58,6 +67,10 @@ class MarkSheet:
             known = ", ".join([*(f"{name} {part}" for name, part in self._worth), *ADJUSTMENTS])
             raise ValueError(f"there is no part {part!r} of {exercise!r}; there are: {known}.")
         if not (text := row["mark"]):
+            if part in ADJUSTMENTS and row.get("out_of"):
+                raise ValueError(
+                    f"{row['out_of']} stands under out_of; move it to the column mark."
+                )
             return None
         points = _number(text.removeprefix("-") if ADJUSTMENTS.get(part) == -1 else text)
         if (then := _number(row.get("out_of", ""))) != worth[0] and then in worth:
@@ -76,9 +89,15 @@ class MarkSheet:
         student, identifier = tidy(row["student"]), row.get("id", "")
         if exercise in ADJUSTMENTS and not part:
             exercise, part = "", exercise
+        if part in ADJUSTMENTS and exercise == self._key.name.lower():
+            exercise = ""  # or two markers' rows for one penalty would both count
         if not (exercise or part):  # a note, or a total
             if row["mark"] and self._register.find(student):
                 raise ValueError(f"the mark has no part; write one of {', '.join(ADJUSTMENTS)}.")
+            if row.get("comment") and self._register.find(student):
+                self.warnings.append(
+                    f"a comment for {student} has no part, so it is not passed on."
+                )
             self.rows.append({**row})
             return
         if not student:
@@ -88,6 +107,8 @@ class MarkSheet:
         self.rows.append({**row, "out_of": out_of, "mark": mark.points})
         if not (person := self._register.find(student, identifier)):
             if mark.points is None:  # but a stranger with a mark may have handed in on paper
+                if mark.comment:
+                    self.warnings.append(f"a comment is for {student}, who is not in the class.")
                 return
             self._register.people.append(person := Person(student, {"marked": identifier}))
         slot = person, exercise, part
@@ -141,7 +162,11 @@ def find_sheets(folder: Path) -> tuple[list[Path], list[Path]]:
     for path in ours:
         if path.suffix.lower() not in _READ:
             raise CourseError(f"{path} cannot be read; save it as xlsx or CSV, and move this away.")
-    return [main, *ours], [path for path in found if path not in [*ours, folder / "grades.csv"]]
+    others = [path for path in found if path not in [*ours, folder / "grades.csv"]]
+    for path in sorted([*folder.glob("*.txt"), *folder.glob("[!.]*/[!.~]*")]):
+        if "marks" in path.stem.lower() and path.suffix.lower() in {".txt", *_READ, *_UNREAD}:
+            others.append(path)
+    return [main, *ours], others
 
 
 def combine(mark_sheets: Sequence[MarkSheet]) -> dict[Person, dict[tuple[str, str], Mark]]:

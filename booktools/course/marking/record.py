@@ -1,14 +1,37 @@
 """What the last grading wrote and saw, so that the next loses nothing that was entered by hand."""
 
-import contextlib
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from booktools.course.assignments.key import Question
 from booktools.course.folder import CourseError, digest, read_json, write, write_json
 from booktools.course.marking.grades import Grade
 from booktools.course.people import Person, Register
 from booktools.course.platforms import gradescope
+
+
+def _person(register: Register, label: str) -> Person | None:
+    """Whom the last grading called `label`. A roster may have changed their name since."""
+    try:
+        return register.find(label)
+    except ValueError:  # the name now fits two students
+        return None
+
+
+def _fingerprint(grade: Grade, question: Question, part: str) -> str:
+    """Two digests of what a mark for this part rests on. Older records have only the first."""
+    graded, *others = grade.copies
+    response, documents = graded.response(question.id), map(digest, graded.documents)
+    # Stored records have digests of this exact text, so its form must not change.
+    written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
+    in_place = str([written, [step.source for step in response.code], *documents])
+    cells = {source for copy in others for source in copy.response(question.id).sources}
+    if (question.id, part) in grade.doubts:  # the answer may then be anywhere
+        cells = {cell.source for cell in grade.work}
+    verdicts = sorted(response.passed) if part == "code" else []
+    return f"{digest(in_place)} {digest(str([sorted(cells - response.sources), verdicts]))}"
 
 
 class Record:
@@ -25,14 +48,10 @@ class Record:
     def _digest(self, name: str) -> str | None:
         return digest(path.read_bytes()) if (path := self._folder / name).exists() else None
 
-    def refuse_to_drop(self, register: Register, handed_in: Collection[Person]) -> None:
-        gone = []
+    def refuse_to_drop(self, handed_in: Collection[Person]) -> None:
         # The first release recorded Gradescope's index as a student.
-        for student in sorted(set(self.facts["students"]) - {gradescope.INDEX.stem}):
-            with contextlib.suppress(ValueError):  # the name now fits two students
-                if register.find(student) not in handed_in:
-                    gone.append(student)
-        if gone:
+        students = sorted(set(self.facts["students"]) - {gradescope.INDEX.stem})
+        if gone := [s for s in students if not any(p.answers_to(s) for p in handed_in)]:
             raise CourseError(
                 f"{', '.join(gone)} had a row in grades.csv, and no submission now; name their "
                 "folder too, or drop the rows with --force."
@@ -46,25 +65,25 @@ class Record:
                     "in a sheet of marks; move the file away, or replace it with --force."
                 )
 
-    def warn_if_changed_since_marked(self, grade: Grade) -> None:
-        """Warn of each mark that was given to an earlier version of the answer."""
-        documents = list(map(digest, grade.submission.documents))
-        for question in grade.key.questions:
-            response = grade.submission.response(question.id)
-            # Stored records have digests of this exact text, so its form must not change.
-            written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
-            work = digest(str([written, [step.source for step in response.code], *documents]))
-            for part in question.parts:
-                mark, slot = grade.mark(question, part), f"{grade.student}/{question.id}/{part}"
-                entered = [mark.points, mark.comment]
-                earlier = self.facts["marked"].get(slot)
-                if mark.points is None or not earlier or earlier["mark"] != entered:
-                    self.facts["marked"][slot] = {"mark": entered, "work": work}
-                elif earlier["work"] != work:
-                    grade.warnings.append(
-                        f"{question.id}: the answer has changed since it was marked; the mark "
-                        "stands, and editing it or its comment clears this note."
-                    )
+    def find_outdated_marks(self, grades: Sequence[Grade], register: Register) -> None:
+        """Note in each grade the marks that were given to an earlier answer, or earlier tests."""
+        person, known = cache(partial(_person, register)), {}
+        for slot, entry in self.facts["marked"].items():
+            student, exercise, part = slot.rsplit("/", 2)
+            known[person(student), exercise, part] = entry
+        for grade, (question, part) in ((g, each) for g in grades for each in g.key.parts):
+            mark, now = grade.mark(question, part), _fingerprint(grade, question, part)
+            entered = [mark.points, mark.comment]
+            last = known.get((grade.person, question.id, part), {"mark": None, "work": now})
+            # A new mark was given to what the last grading showed, and not to today's downloads.
+            work = last["work"] if last["mark"] == entered else last.get("shown", last["work"])
+            if mark.points is None or now.startswith(work):
+                work = now
+            else:
+                grade.outdated.add((question.id, part))
+            slot = f"{grade.student}/{question.id}/{part}"
+            self.facts["marked"].pop(slot, None)  # so that it follows any entry under an older name
+            self.facts["marked"][slot] = {"mark": entered, "work": work, "shown": now}
 
     def save(self, files: dict[str, bytes], students: Sequence[str]) -> None:
         """Write `files`, and remove those of the last grading that are untouched and outdated."""

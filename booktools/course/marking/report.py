@@ -9,6 +9,7 @@ from booktools.course import sheets
 from booktools.course.assignments.history import answers_to
 from booktools.course.folder import digest
 from booktools.course.marking.grades import Grade
+from booktools.course.marking.marks import MarkSheet, find_sheets
 
 
 def _work(grade: Grade) -> tuple[str, ...]:
@@ -37,6 +38,12 @@ def add_warnings(grades: Sequence[Grade]) -> None:
             if mark.dispute:
                 what = " ".join(slot).strip()
                 warn(f"The sheets disagree on {what} ({mark.dispute}); correct one.")
+        for exercise, part in sorted(grade.outdated):
+            what = "the answer or its test" if part == "code" else "the answer"
+            warn(
+                f"{exercise}: {what} has changed since it was marked; the mark stands, and "
+                "editing it or its comment clears this note."
+            )
         for question in grade.key.questions:
             if answers_to(grade.asked(question), grade.key)[0] is not question:
                 warn(f"{question.id}: graded by an earlier key, which this copy fits.")
@@ -70,11 +77,27 @@ def print_grades(grades: Sequence[Grade], folder: Path, workbooks: Sequence[str]
     print(f"Feedback pages: {folder / 'feedback'}")
     if disputes := sum(bool(mark.dispute) for grade in grades for mark in grade.marks.values()):
         print(f"Marks on which the sheets disagree: {disputes}. See the notes above.")
+    if outdated := "; ".join(grade.student for grade in grades if grade.outdated):
+        print(f"Marks to look at again, as the work has changed: {outdated}.")
     if unmarked := Counter(question.id for grade in grades for question in grade.unmarked):
         counts = ", ".join(f"{name} ({count})" for name, count in unmarked.items())
         print(
             f"Left to mark by hand: {counts}\nRead {folder / 'marking.html'}, and fill in "
             f"{' and '.join(workbooks)} (or marks.csv) beside it. Then grade again."
         )
-    elif not disputes:
+    elif not (disputes or outdated):
         print("Nothing is left to mark by hand.")
+
+
+def print_sheets(mark_sheets: Sequence[MarkSheet], folder: Path, roster: Path | None) -> None:
+    """Say which sheets count, and name whatever a marker may have entered in vain."""
+    read, others = find_sheets(folder)
+    print(f"Marks are read from {', '.join(path.name for path in read)}.")
+    for other in (path for path in others if not (roster and path.samefile(roster))):
+        print(
+            f"Warning: {other.relative_to(folder)} was not read. A sheet of marks is a CSV or xlsx "
+            'file beside marks.csv, with "marks" in its name.'
+        )
+    for sheet in mark_sheets:
+        for warning in sheet.warnings:
+            print(f"Warning: {sheet.path.name}: {warning}")

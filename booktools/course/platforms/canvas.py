@@ -16,6 +16,7 @@ from booktools.course.sheets import Entry, Row, guarded, heading
 # A file is called name_id_serial_file. The name keeps its combining marks, which \w leaves out.
 _NAME = re.compile(r"(\w|[^\x00-\x7f])+")
 _NUMBERS = re.compile(
+    r"(?!_20\d\d_[01]?\d_[0-3]?\d(?!\d))"  # a date, as in ada_2026_12_01, is no id
     r"(?=_(?P<late>LATE_|late_)?(?P<id>\d+)_(?:(?P<serial>\d+)_|(?=(text|link)\.html$))(?P<rest>.*))"
 )
 _COLUMN = re.compile(r"(.+) \(\d+\)")  # how Canvas heads an assignment

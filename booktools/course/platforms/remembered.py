@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from booktools.course.folder import CourseError, digest
+from booktools.course.platforms.archives import list_folder
 
 
 def _fingerprint(download: Path) -> str:
@@ -16,6 +17,12 @@ def _fingerprint(download: Path) -> str:
         raise CourseError(f"{download} is not a folder or a zip; name that of the submissions.")
     files = sorted(path for path in download.rglob("*") if path.is_file() and not path.is_symlink())
     return digest(str([(f.relative_to(download).parts, digest(f.read_bytes())) for f in files]))
+
+
+def _contents(folder: Path) -> dict[str, str]:
+    """The digest of each file that grading would read, by its path in the folder."""
+    files = list_folder(folder).items()
+    return {str(path): digest(file.load()) for path, file in files if file and file.load}
 
 
 class Downloads:
@@ -34,14 +41,35 @@ class Downloads:
         # a platform gives the same name to all.
         by_path = {path: name for name, path in now.items() if Path(path).is_dir()}
         before = {by_path.get(path, name): path for name, path in earlier.items()}
-        self.unnamed = [path for name, path in before.items() if name not in now]
-        self.origins = before | now if self.unnamed else now  # paths, by the names of the copies
+        self._replaced = {n: Path(path) for n, path in earlier.items() if n not in before}
+        self._unnamed = {name: Path(path) for name, path in before.items() if name not in now}
+        self.origins = before | now if self._unnamed else now  # paths, by the names of the copies
         self.paths = [self._named.get(name, folder / name / "copy") for name in self.origins]
         if not self.paths:
-            raise CourseError("no download has been graded yet; name a zip or a folder.")
+            raise CourseError("there is no download to grade; name a zip or a folder.")
         for path in (path for path in self.paths if not path.exists()):
             remedy = "name it again, or go on without it with --forget"
             raise CourseError(f"the copy of {self.origins[path.parent.name]} is gone; {remedy}.")
+
+    def refuse_to_lose_files(self) -> None:
+        """Stop if a folder has lost a file that was graded. It may have been edited or moved."""
+        for name, origin in self._replaced.items():
+            present = _contents(origin)
+            kept = {content for path in self.paths for content in _contents(path).values()}
+            before = _contents(self._folder / name / "copy").items()
+            if lost := [
+                path for path, content in before if path not in present and content not in kept
+            ]:
+                raise CourseError(
+                    f"{origin} no longer has {', '.join(lost)}, which counted in the last grading. "
+                    "To keep that work too, rename the folder; to drop it, add --force."
+                )
+
+    def print_remembered(self) -> None:
+        for name, origin in self._unnamed.items():
+            print(f"Also graded, from the copy kept earlier: {origin}")
+            if origin.is_dir() and _contents(origin) != _contents(self._folder / name / "copy"):
+                print("Warning: that folder has changed since. To grade it as it is now, name it.")
 
     def keep(self) -> None:
         for name, path in self._named.items():

@@ -32,6 +32,7 @@ class Submission:
     order: tuple[int, int] = (0, 0)  # as in `Upload`
     others: dict[str, File] = field(default_factory=dict)  # by path from the notebook's folder
     notes: tuple[str, ...] = ()
+    has_unread_file: bool = False  # one that is too large, say
     responses: dict[str, Response] = field(default_factory=dict)  # by exercise, once it has run
 
     def response(self, exercise: str) -> Response:
@@ -42,14 +43,16 @@ class Submission:
         return sum(response.earned for response in self.responses.values())
 
     @property
-    def beside(self) -> list[str]:
-        """The other files that may hold answers of any kind."""
-        return [name for name in self.others if not name.lower().endswith(_DATA)]
+    def may_have_more(self) -> bool:
+        """Whether another file may hold answers. Data that the student's code names does not."""
+        code = "\n".join(cell.source for cell in self.work if cell.is_code)
+        inputs = [n for n in self.others if n.lower().endswith(_DATA) and n.split("/")[-1] in code]
+        return self.has_unread_file or len(self.others) > len(inputs)
 
     @property
     def documents(self) -> list[bytes]:
         """The other files that may hold written answers."""
-        return [self.others[n].read() for n in self.beside if not n.lower().endswith(".py")]
+        return [f.read() for n, f in self.others.items() if not n.lower().endswith((*_DATA, ".py"))]
 
 
 def _copy(data: bytes, key: Key) -> tuple[int, tuple[Cell, ...]]:
@@ -97,19 +100,28 @@ def _with_pictures(cell: Cell, others: dict[str, File]) -> Cell:
 
 
 def _by_name(uploads: Sequence[Upload], home: PurePosixPath) -> dict[str, File]:
-    """The latest file of each name, by its path from the folder `home`."""
-    latest_last = sorted(uploads, key=lambda upload: upload.order)
-    return {str(upload.name).removeprefix(f"{home}/"): upload.file for upload in latest_last}
+    """The files by their paths from the folder `home`. Of two with one path, the later keeps it."""
+    files: dict[str, File] = {}
+    for upload in sorted(uploads, key=lambda upload: upload.order):
+        name, file = str(upload.name).removeprefix(f"{home}/"), upload.file
+        while name in files:
+            files[name], file, name = file, files[name], f"earlier/{name}"
+        files[name] = file
+    return files
 
 
 def submissions_of(uploads: Sequence[Upload], key: Key) -> list[Submission]:
     """A student's notebooks, without duplicates. If none is usable, one with a `refusal`."""
     files = [upload for upload in uploads if upload.name.name != "icl-lib.zip"]  # our library
     copies, rest, causes, notes = [], [], [], []
+    latest, has_unread = dict[str, bytes](), False
     for upload in files:  # the list grows by what the student's zips hold
         data = None
         try:
             data = upload.file.read()
+            if latest.get(upload.shown) == data:  # downloaded again, and no newer for that
+                continue
+            latest[upload.shown] = data
             if upload.name.suffix.lower() == ".zip" and upload in uploads:
                 inner = list_zip(data, LARGEST_FILE).items()
                 files += [Upload(f"{upload.shown}/{p}", p, f, upload.order) for p, f in inner if f]
@@ -117,6 +129,7 @@ def submissions_of(uploads: Sequence[Upload], key: Key) -> list[Submission]:
                 copies.append((upload, *_copy(data, key)))
         except UnusableError as cause:
             causes.append(f"{upload.shown} {cause}")
+            has_unread |= data is None
             if data and not isinstance(cause, _NoAnswersError):
                 rest.append(upload)
             if not data or {".ipynb", ".zip"} & set(map(str.lower, upload.name.suffixes)):
@@ -131,5 +144,5 @@ def submissions_of(uploads: Sequence[Upload], key: Key) -> list[Submission]:
         cells = tuple(_with_pictures(cell, others) for cell in cells)
         work = tuple(cell for cell in cells if bare(cell.source) not in key.given)
         own = Submission(upload.shown, "", cells, work, version, upload.order, others, tuple(notes))
-        distinct.setdefault(str(work), own)
+        distinct.setdefault(str(work), replace(own, has_unread_file=has_unread))
     return [own for own in distinct.values() if own.work] or list(distinct.values())

@@ -37,6 +37,10 @@ class Response:
     written: Sequence[Cell] = ()
 
     @property
+    def sources(self) -> set[str]:
+        return {step.source for step in self.code} | {cell.source for cell in self.written}
+
+    @property
     def passed(self) -> set[str]:
         return {answer.name for answer in self.answers if answer.passed}
 

@@ -1,0 +1,104 @@
+"""Work that arrives twice, in several downloads, or after it was marked."""
+
+import pytest
+
+from booktools.course.folder import CourseError
+
+CHANGED = "has changed since it was marked"
+
+
+def notes(course, student="Ada"):
+    return course.rows()[student]["notes"]
+
+
+@pytest.fixture
+def marked(course):
+    """Ada's proof was shown to a marker, who has entered a zero. No grading has read it yet."""
+    course.grade(course.hand_in({"Ada/hw1.ipynb": course.notebook().solve(text="No idea.")}))
+    course.mark("Ada,even-link,written,2,0,")
+    return course
+
+
+def test_a_mark_belongs_to_the_work_that_the_marker_saw(marked):
+    better = marked.hand_in({"Ada.ipynb": marked.notebook().solve()}, "second.zip")
+    for _ in range(2):
+        assert "Marks to look at again, as the work has changed: Ada." in marked.grade(better)
+        assert CHANGED in notes(marked)
+        assert CHANGED in marked.page()
+    marked.mark("Ada,even-link,written,2,2,")
+    marked.grade(better)
+    assert CHANGED not in notes(marked)
+
+
+def test_a_new_proof_is_noticed_in_a_notebook_that_is_not_graded(marked):
+    marked.grade()
+    marked.grade(marked.hand_in({"Ada/v2.ipynb": marked.notebook().solve("noise = 0")}))
+    assert "hw1.ipynb scores best" in notes(marked)
+    assert CHANGED in notes(marked)
+
+
+def test_a_new_proof_is_noticed_away_from_its_question(course):
+    notebook = course.notebook().set("__code", course.solution).add("title", "Sorry.", "markdown")
+    course.mark("Ada,even-link,written,2,0,")
+    course.grade(course.hand_in({"Ada.ipynb": notebook}))
+    course.grade(course.hand_in({"Ada.ipynb": notebook.add("title", "By symmetry.", "markdown")}))
+    assert CHANGED in notes(course)
+
+
+def test_a_new_answer_to_another_question_leaves_a_mark_alone(marked):
+    other_code = marked.notebook().solve(f"{marked.solution} + 0", "No idea.")
+    marked.grade(marked.hand_in({"Ada.ipynb": other_code}, "second.zip"))
+    assert CHANGED not in notes(marked)
+
+
+def test_the_note_outlasts_a_roster_that_spells_the_name_otherwise(marked, tmp_path):
+    better = marked.hand_in({"Ada.ipynb": marked.notebook().solve()}, "second.zip")
+    marked.grade(better)
+    (tmp_path / "roster.csv").write_text("Name\nADA\n")
+    marked.grade(better, roster=tmp_path / "roster.csv")
+    assert CHANGED in notes(marked, "ADA")
+
+
+def test_a_folder_that_is_used_again_loses_no_resubmission(course):
+    first = course.hand_in({"Ada.ipynb": course.notebook().set("__code", "noise = 0")}, "first.zip")
+    right = course.notebook().set("__code", course.solution)
+    late = course.hand_in({"Ada.ipynb": right}, "late")
+    course.grade(first, late)
+    (late / "Ada.ipynb").rename(late / "Ada.ipynb.txt")  # the same work, so nothing is lost
+    course.grade(late)
+    (late / "Ada.ipynb.txt").unlink()
+    course.hand_in({"Bo.ipynb": course.notebook()}, "late")
+    assert "that folder has changed" in course.command("grade")
+    with pytest.raises(CourseError, match=r"no longer has Ada\.ipynb\.txt.*rename the folder"):
+        course.grade(late)
+    course.grade(late.rename(late.with_name("later")))
+    assert course.scores() == {"Ada": "4/6 complete", "Bo": "0/6 complete"}
+
+
+def test_downloading_everything_again_does_not_make_old_work_the_latest(course):
+    old, new = (course.notebook().solve(text=text) for text in ("A draft", "The proof"))
+    course.grade(
+        course.hand_in({"Ada.ipynb": old}, "first.zip"),
+        course.hand_in({"Ada/by mail.ipynb": new}, "mail"),
+        course.hand_in({"Ada.ipynb": old, "Bo.ipynb": old}, "again.zip"),
+    )
+    assert "The proof" in course.page("feedback/Ada")
+
+
+def test_a_platforms_own_numbers_outrank_the_order_of_the_downloads(course):
+    old, new = (course.notebook().solve(text=text) for text in ("A draft", "The proof"))
+    course.grade(
+        course.hand_in({"ada_1001_5009_hw1.ipynb": new}, "submissions (1).zip"),
+        course.hand_in({"ada_1001_5001_hw1.ipynb": old}, "submissions.zip"),
+    )
+    assert "The proof" in course.page("feedback/ada")
+
+
+def test_two_scans_of_one_name_both_reach_the_marker(course):
+    course.grade(
+        course.hand_in({"Ada/hw1.ipynb": course.notebook(), "Ada/scan.pdf": b"page one"}),
+        course.hand_in({"Ada/scan.pdf": b"page two"}, "late"),
+    )
+    assert course.rows()["Ada"]["other_files"] == "scan.pdf; earlier/scan.pdf"
+    copies = {path.name: path.read_bytes() for path in course.out.glob("files/*/*")}
+    assert copies == {"scan.pdf": b"page two", "earlier_scan.pdf": b"page one"}
