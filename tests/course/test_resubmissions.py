@@ -64,15 +64,20 @@ def test_a_folder_that_is_used_again_loses_no_resubmission(course):
     right = course.notebook().set("__code", course.solution)
     late = course.hand_in({"Ada.ipynb": right}, "late")
     course.grade(first, late)
-    (late / "Ada.ipynb").rename(late / "Ada.ipynb.txt")  # the same work, so nothing is lost
-    course.grade(late)
-    (late / "Ada.ipynb.txt").unlink()
-    course.hand_in({"Bo.ipynb": course.notebook()}, "late")
+    (late / "Ada.ipynb").rename(late / "Cy.ipynb")
     assert "that folder has changed" in course.command("grade")
-    with pytest.raises(CourseError, match=r"no longer has Ada\.ipynb\.txt.*rename the folder"):
+    with pytest.raises(CourseError, match=r"no longer has Ada\.ipynb.*a new name"):
         course.grade(late)
     course.grade(late.rename(late.with_name("later")))
-    assert course.scores() == {"Ada": "4/6 complete", "Bo": "0/6 complete"}
+    assert course.scores() == {"Ada": "4/6 complete", "Cy": "4/6 complete"}
+
+
+def test_a_file_may_move_from_one_folder_to_another(course):
+    on_time = course.hand_in(dict.fromkeys(["Ada.ipynb", "Bo.ipynb"], course.notebook()))
+    late = course.hand_in({"Cy.ipynb": course.notebook()}, "late")
+    course.grade(on_time, late)
+    (on_time / "Bo.ipynb").rename(late / "Bo.ipynb")
+    assert "Graded 3 of 3" in course.grade(on_time, late)
 
 
 def test_downloading_everything_again_does_not_make_old_work_the_latest(course):

@@ -52,17 +52,14 @@ class Downloads:
             raise CourseError(f"the copy of {self.origins[path.parent.name]} is gone; {remedy}.")
 
     def refuse_to_lose_files(self) -> None:
-        """Stop if a folder has lost a file that was graded. It may have been edited or moved."""
+        """Stop if a folder has lost a file that was graded, unless it has moved to another."""
         for name, origin in self._replaced.items():
-            present = _contents(origin)
-            kept = {content for path in self.paths for content in _contents(path).values()}
-            before = _contents(self._folder / name / "copy").items()
-            if lost := [
-                path for path, content in before if path not in present and content not in kept
-            ]:
+            before, now = _contents(self._folder / name / "copy"), _contents(origin)
+            elsewhere = {file for folder in self.paths for file in _contents(folder).items()}
+            if lost := sorted(path for path, _ in before.items() - elsewhere if path not in now):
                 raise CourseError(
                     f"{origin} no longer has {', '.join(lost)}, which counted in the last grading. "
-                    "To keep that work too, rename the folder; to drop it, add --force."
+                    "To keep that work too, give the folder a new name. To drop it, add --force."
                 )
 
     def print_remembered(self) -> None:
