@@ -32,9 +32,36 @@ basis = icl.hermite_polynomials(nodes, 10)
 assert np.allclose(basis * weights @ basis.T / weights.sum(), np.eye(11))
 
 
-# The reader's experiment. As |sin| <= 1, each term of an average has a variance of at most 1.
+# The reader's experiment. Each marker averages `count` terms f(g) h_m(g). Their mean is exactly a_m
+# and their variance is E[f² h_m²] - a_m², so the standard errors are known. Allow five. The terms
+# of mode 5 have heavy tails, so about one seed in 2,000 misses by more.
 integrals_drawn, averages_drawn = chart.marks
-assert np.allclose(averages_drawn.y, integrals_drawn.y, atol=4 / count**0.5)
+
+
+def standard_errors(f):
+    indices = np.linspace(-12, 12, 4801)
+    terms = icl.as_link(f)(indices) * icl.hermite_polynomials(indices, 5)
+    energies = np.average(terms**2, weights=stats.norm.pdf(indices), axis=1)
+    return np.sqrt((energies - icl.hermite_coefficients(f, 5) ** 2) / count)
+
+
+tolerance = 5 * standard_errors(link)
+
+
+def the_averages_agree_with(coefficients):
+    return np.all(np.abs(averages_drawn.y - coefficients) < tolerance)
+
+
+assert the_averages_agree_with(integrals_drawn.y)
+# They refute the sine's Taylor coefficients, and both ways of using the unnormalised He_m:
+# the averages E[f He_m], and the coefficients of f as a sum of the He_m.
+norms_of_he = np.sqrt([1, 1, 2, 6, 24, 120])
+assert not the_averages_agree_with([0, 1, 0, -1 / 6, 0, 1 / 120])
+assert not the_averages_agree_with(integrals_drawn.y * norms_of_he)
+assert not the_averages_agree_with(integrals_drawn.y / norms_of_he)
+
+# For the links that the text suggests, a sample finds the higher modes less accurately.
+assert all(np.all(np.diff(standard_errors(f)) > 0) for f in ("relu", np.abs))
 
 
 # The tests also run the notebook with these edits to its settings, which make it small.

@@ -43,9 +43,31 @@ assert_quoted(stats.chi2(64, scale=1 / 64).moment(3), "1.096")
 assert_quoted(icl.effective_rank(icl.low_rank_covariance(256, rank=10)), "10.000")
 
 
-# The reader's experiment. The gap is 1/d, and the mean of 200 d squares scatters by 2%.
+# The reader's experiment. The curve treats the direction of the task like the other d - 1. The
+# exact mean of a marker has the variance of g y there, in place of the energy of the labels.
 curve_drawn, *markers_drawn = chart.marks
-assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=1 / dim + 4 * 0.02)
+misses = np.array([mark.y[0] for mark in markers_drawn])
+label = icl.label_moments(mine, rho=0.1)
+along_the_task = (label.g2y2 - label.gy**2 - label.y2) / (dim * ratios)
+
+# A marker is a mean over prompts. More prompts of the same kind give its standard error.
+rng, miss_errors = np.random.default_rng([SEED, 8]), []
+for length in np.rint(ratios * dim).astype(int):
+    more = icl.sample_summaries(mine, w1, n=10_000, ell=length, rho=0.1, rng=rng).u
+    miss_errors.append(np.std(np.mean((more - best) ** 2, axis=1)) / np.sqrt(len(guesses)))
+
+
+def the_markers_agree_with(leading_term):
+    """Allow five standard errors at each marker, and five for the independent markers together."""
+    scores = (misses - leading_term - along_the_task) / miss_errors
+    return np.abs(scores).max() < 5 and abs(scores.sum()) < 5 * np.sqrt(len(scores))
+
+
+assert the_markers_agree_with(curve_drawn.y)
+assert not the_markers_agree_with(icl.effective_noise(mine, 0.1) / ratios)  # signal left out
+assert not the_markers_agree_with(icl.link_energies(mine).total / ratios)  # label noise left out
+assert not the_markers_agree_with(1.1 * curve_drawn.y)
+assert not the_markers_agree_with(0.9 * curve_drawn.y)
 
 
 # The tests also run the notebook with these edits to its settings, which make it small.

@@ -167,9 +167,27 @@ assert icl.readout_risk("sign", **best_stops) < icl.effective_noise("sign", rho)
 assert np.allclose(curve.y, icl.readout_risk(link, degree=2, **(ideal | {"alpha": curve.x})))
 
 
-# The reader's experiment. The mean of 50,000 squared errors scatters by about 1%.
+# The reader's experiment. Its index is Gaussian, so the curve is exact, and a fit of 6 coefficients
+# to 50,000 points gains only about 6 / 50,000 of the risk. Each marker is a mean of squared errors.
+# The best readouts' errors on a new sample give its standard error, which is under 1%. Allow five.
 curve_drawn, *markers_drawn = chart.marks
-assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=5 * 0.01)
+misses, coefficients = [mark.y[0] for mark in markers_drawn], icl.hermite_coefficients(mine, js[-1])
+index, rest = np.random.default_rng([SEED, 8]).normal(size=(2, len(truth)))
+new_labels = icl.as_link(mine)(overlap * index + np.sqrt(1 - overlap**2) * rest)
+terms = (coefficients * overlap**js)[:, None] * icl.hermite_polynomials(index, js[-1])
+tolerance = 5 * stats.sem((new_labels - np.cumsum(terms, axis=0)) ** 2, axis=1)
+
+
+def the_markers_agree_with(prediction):
+    return np.all(np.abs(misses - prediction) < tolerance)
+
+
+assert the_markers_agree_with(curve_drawn.y)
+assert not the_markers_agree_with(1.1 * curve_drawn.y)
+assert not the_markers_agree_with(0.9 * curve_drawn.y)
+# Mode j keeps the share m^(2j) of its energy: not m^j, and not m² for every mode but the constant.
+for wrong_shares in overlap**js, overlap ** (2 * np.minimum(js, 1)):
+    assert not the_markers_agree_with(whole - np.cumsum(wrong_shares * coefficients**2))
 
 
 # The tests also run the notebook with these edits to its settings, which make it small.

@@ -1,4 +1,9 @@
-from icl_lib.claims import assert_quoted
+from dataclasses import replace
+
+from scipy.optimize import minimize_scalar
+
+from booktools.evidence import WRONG_THEORIES, as_points, rejects
+from icl_lib.claims import assert_agrees, assert_quoted
 
 assert abs(votes.sum() - reduced) < 1e-10
 assert np.abs(ours - theirs).max() < 1e-8
@@ -57,9 +62,60 @@ assert straight[0] > 1 + rho  # worse than answering zero
 assert bent[0] > 0.5 + rho
 
 
-# The reader's experiment. It has one run, whose gap and scatter are each of order 1/d.
+# The reader's experiment. Each marker is the exact risk of the same pretrained layer, and the curve
+# is the limit of large d. First we predict the gap between them, which has two parts.
 curve_drawn, *markers_drawn = chart.marks
-assert np.allclose([mark.y[0] for mark in markers_drawn], curve_drawn.y, rtol=2 / dim)
+unlimited = plan | {"tau": np.inf}
+
+
+def limit_at_each_length(ratios):
+    return icl.nonlinear_risk(mine, alpha_test=counts / dim, rho=0.1, **ratios)
+
+
+def exact_risk(predictor, length):
+    return icl.fresh_task_risk(predictor, mine, ell=length, rho=0.1).mean
+
+
+def one_step(gain):
+    return icl.Predictor(gain * np.eye(dim, dim + 1))
+
+
+def fitting_variance(formula, **size):
+    return formula(mine, rho=0.1, **size, **plan) - formula(mine, rho=0.1, **size, **unlimited)
+
+
+# Unlimited prompts would give the best multiple of the identity, whose risk is exact at any d.
+best_gain = minimize_scalar(lambda gain: exact_risk(one_step(gain), plan["alpha"] * dim)).x
+ideal_risks = np.array([exact_risk(one_step(best_gain), count) for count in counts])
+# Limited prompts add the fitting variance. `finite_size_risk` says how much finite d inflates it
+# at the length of pretraining, and we take the same factor at the other lengths.
+inflation = fitting_variance(icl.finite_size_risk, d=dim) / fitting_variance(icl.nonlinear_risk)
+at_finite_d = ideal_risks + inflation * (curve_drawn.y - limit_at_each_length(unlimited))
+finite_gap = at_finite_d - curve_drawn.y
+assert np.all((finite_gap > 0) & (finite_gap < curve_drawn.y / dim))
+
+# The standard error of the reader's one run is the standard deviation of other runs like it.
+rng = np.random.default_rng([SEED, 7])
+other_layers = [icl.pretrain(mine, d=dim, rho=0.1, rng=rng, **plan)[0] for _ in range(40)]
+other_runs = as_points([[exact_risk(other, count) for count in counts] for other in other_layers])
+readers_run = [
+    replace(others, mean=mark.y[0], stderr=np.std(others.values, ddof=1))
+    for others, mark in zip(other_runs, markers_drawn, strict=True)
+]
+
+
+@rejects(*WRONG_THEORIES)
+def the_readers_experiment_lands_on_its_curve():
+    # The markers share one layer, and so cannot be pooled. The gap is under 1/d, and a first-order
+    # correction leaves about its square.
+    for point, theory in zip(readers_run, limit_at_each_length(plan) + finite_gap, strict=True):
+        assert_agrees(point, theory, gap=1 / dim**2)
+
+
+# The cosine, which the text suggests, improves with the context but never beats answering zero.
+cosine_risks = icl.nonlinear_risk(np.cos, alpha_test=counts / dim, rho=0.1, **plan)
+assert np.all(np.diff(cosine_risks) < 0)
+assert cosine_risks[-1] > icl.link_energies(np.cos).total + 0.1
 
 
 # The tests also run the notebook with these edits to its settings, which make it small.
