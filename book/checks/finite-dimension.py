@@ -125,6 +125,19 @@ def the_readers_experiment_lands_on_its_curve():
     assert_agrees(list(landed.values()), theory, gap=0.5 / np.array(dims))
 
 
+# The gaps of the links that the text suggests, against ReLU's, and where the library warns.
+for size in dims:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", icl.TheoryWarning)
+        relu_gap, sign_gap, quadratic_gap = (
+            icl.finite_size_risk(f, d=size, **given) / icl.nonlinear_risk(f, **given) - 1
+            for f in ("relu", "sign", "quadratic")
+        )
+    assert_quoted(sign_gap / relu_gap, "0.5")
+    assert quadratic_gap > 2 * relu_gap
+    assert bool(caught) == (size in dims[:2])
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"relu", [16, 20, 28, 40], 0': "np.arctan, [16, 20], 1",

@@ -183,6 +183,17 @@ def the_readers_experiment_lands_on_its_curve():
     assert_agrees(list(landed.values()), theory, gap=0.5 / dim)
 
 
+# For the suggested links, markers just right of the peak lie well above the curve, and come closer
+# as d grows.
+for suggested in "relu", lambda g: g + np.cos(g):
+    beside = {"tau": [1.5, 2], **given}
+    now, later = (
+        icl.finite_size_risk(suggested, d=size, **beside) / icl.nonlinear_risk(suggested, **beside)
+        for size in (dim, 2 * dim)
+    )
+    assert np.all((now > 1.1) & (now > later) & (later > 1))
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     '"sin", 24, 0': "np.arctan, 12, 1",

@@ -104,6 +104,15 @@ def the_readers_experiment_lands_on_its_curve():
     assert_agrees(list(landed.values()), theory, gap=0.5 / dim)
 
 
+# The shifted wave's curve falls most at a shift of pi/2, and not at all at 0 or pi.
+falls = [
+    np.ptp(icl.nonlinear_risk(lambda g, by=by: np.cos(g - by), alpha=list(landed), **given))
+    for by in np.linspace(0, np.pi, 9)
+]
+assert np.argmax(falls) == 4
+assert max(falls[0], falls[-1]) < 1e-9
+
+
 # The tests also run the notebook with these edits to its settings, which make it small.
 OTHER_SETTINGS = {
     "24, 0": "12, 1",
