@@ -55,20 +55,20 @@ def _parser() -> argparse.ArgumentParser:
             "--unconfined", action="store_true", help="run students' code with all your rights"
         )
         command.add_argument("--timeout", type=_seconds, help="seconds a cell (60); remembered")
+        command.add_argument(
+            "--force", action="store_true", help="replace edited results, and drop missing work"
+        )
     grader.add_argument("--roster", type=Path, help="the platform's gradebook; it is remembered")
     grader.add_argument("--column", help="the assignment's title in Canvas, if it differs")
     grader.add_argument("--forget", action="store_true", help="drop the downloads not named now")
     grader.add_argument("--rerun", action="store_true", help="run unchanged notebooks again too")
-    grader.add_argument(
-        "--force", action="store_true", help="replace edited results, and drop absent students"
-    )
     for ruling, effect in _RULINGS.items():
         corrector.add_argument(
             f"--{ruling}", dest=ruling, action="append", default=[], metavar="ID", help=effect
         )
     corrector.add_argument("--apply", action="store_true", help="keep the rulings, and grade")
     grader.set_defaults(apply=True)
-    corrector.set_defaults(roster=None, column=None, forget=False, rerun=False, force=False)
+    corrector.set_defaults(roster=None, column=None, forget=False, rerun=False)
     return parser
 
 

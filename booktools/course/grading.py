@@ -43,14 +43,20 @@ class _Grading:
             raise CourseError(f"--column is {options.column!r}; name the gradebook with --roster.")
         self.column = options.column or facts.get("column")
         self.roster = roster and read_roster(roster, key.name, self.column, options.encoding)
+        if self.roster:
+            facts["groups"] = self.roster.keep_groups(
+                {} if options.forget else facts.get("groups", {})
+            )
         self.register = Register(list(self.roster.rows) if self.roster else [])
         earlier = {} if options.forget else facts.get("downloads", {})
         self.downloads = Downloads(options.downloads, earlier, self.out / ".downloads")
-        self.uploads = gather(self.downloads.paths, self.register, self.roster)
+        uploads = gather(self.downloads.paths, self.register, self.roster)
+        self.copies = {person: submissions_of(own, key) for person, own in uploads.items()}
         self.read_sheets()  # a slip in them stops the command before anything has run
         all_there = earlier and earlier.keys() <= self.downloads.origins.keys()
         if not (all_there or options.force or options.forget):
-            self.record.refuse_to_drop(self.uploads)
+            with_work = [person for person, own in self.copies.items() if own[0].has_work]
+            self.record.refuse_to_drop(self.copies, with_work)
             self.downloads.refuse_to_lose_files()
         private = assignment.course, *map(Path, self.downloads.origins.values())
         confinement = Confinement(private, enabled=not options.unconfined)
@@ -83,8 +89,7 @@ class _Grading:
         key, label, ran = self.key, self.register.label, {}
         counted = tuple(q for q in key.questions if rulings.get(q.id) != history.VOID)
         broken = self._failed_by_the_key(counted)
-        for person, uploads in self.uploads.items():
-            copies = submissions_of(uploads, key)
+        for person, copies in self.copies.items():
             ran[person] = [c if c.refusal else score(c, key, rulings, self.run) for c in copies]
             if len(ran) % 10 == 0:
                 print(f"The notebooks of {len(ran)} students have run.")
@@ -98,7 +103,7 @@ class _Grading:
 
     def publish(self, grades: list[Grade]) -> None:
         key, out, roster = grades[0].key, self.out, self.roster
-        self.record.find_outdated_marks(grades, self.register)
+        self.record.find_outdated_marks(grades)
         report.add_warnings(grades)
         present = [graded for graded in grades if graded.status != "absent"]
         files = pages.feedback_pages(present)
@@ -116,7 +121,7 @@ class _Grading:
             name = f".roster{roster.path.suffix}"
             write(out / name, sheets.in_unicode(roster.path, self.options.encoding))
             self.record.facts |= {"roster": name, "column": self.column}
-        self.record.save(files, [g.student for g in grades if g.person in self.uploads])
+        self.record.save(files, grades)
         self.downloads.remove_outdated_copies()
 
         report.print_grades(grades, out, workbooks)

@@ -1,6 +1,5 @@
 """Who is who, across a roster, several downloads and the markers' sheets."""
 
-import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -21,6 +20,13 @@ def fold(name: str) -> str:
     name = re.sub(r"""['’`"&<>|:/\\]""", "", plain_id(unicodedata.normalize("NFKC", name)))
     family, _, given = name.partition(",")
     return " ".join(re.sub(r"[_.-]", " ", f"{given} {family}").split())
+
+
+@cache
+def _unaccented(name: str) -> str:
+    return "".join(
+        c for c in unicodedata.normalize("NFD", fold(name)) if not unicodedata.combining(c)
+    )
 
 
 def plain_id(text: str) -> str:
@@ -82,17 +88,13 @@ class Register:
             entries.append(entry)
         return entries
 
-    def _spelt_like(self, name: str) -> list[Person]:
-        """The people whose name is nearest to this one, if any is near."""
-        near = difflib.get_close_matches(fold(name), [fold(p.name) for p in self.people], 1, 0.75)
-        return [person for person in self.people if fold(person.name) in near]
-
     def find(self, name: str, identifier: str = "") -> Person | None:
         """The person whom a marker's row names. Raises ValueError if it could be several."""
         identifier = plain_id(identifier)
         found = [person for person in self.people if person.answers_to(name)]
         if owners := [p for p in self.people if identifier in p.ids.values()]:
-            if (meant := found or self._spelt_like(name)) and not set(meant) & set(owners):
+            meant = found or [p for p in self.people if _unaccented(p.name) == _unaccented(name)]
+            if meant and not set(meant) & set(owners):
                 raise ValueError(
                     f"the id {identifier} is that of {owners[0].name}, not {name}; correct one."
                 )

@@ -166,7 +166,9 @@ def tables(
                 body.append((line, entries))
         else:
             if body:
-                raise CourseError(f"a tab of {path} has no row naming {wanted}. {remedy}.")
+                raise CourseError(
+                    f"a tab of {path} has marks, and no row naming {wanted}. {remedy}."
+                )
     if not found:
         raise CourseError(f"{path} has no row naming the columns {wanted}. {remedy}.")
     return found

@@ -127,9 +127,12 @@ def test_a_sheet_that_was_sorted_with_its_header_loses_no_row(course):
 
 def test_marks_on_a_tab_with_no_header_stop_the_command(course):
     book = openpyxl.load_workbook(course.out / "marks.xlsx")
+    book.create_sheet().append(["even-link", "written", 1, "A rubric, which is no mark"])
+    book.save(course.out / "marks.xlsx")
+    course.grade()
     book.create_sheet().append(["Bo", None, "late", 1])
     book.save(course.out / "marks.xlsx")
-    with pytest.raises(CourseError, match=r"a tab of .*marks\.xlsx has no row naming student"):
+    with pytest.raises(CourseError, match=r"a tab of .*marks\.xlsx has marks, and no row"):
         course.grade()
 
 
@@ -142,6 +145,8 @@ def test_a_percentage_is_not_taken_for_points(course):
 
 
 def test_a_bonus_in_the_wrong_column_stops_the_command(course):
+    course.mark("Bo,,late,6,,Extension granted")  # that is the assignment's total
+    course.grade()
     course.mark("Bo,,bonus,1,,")
     with pytest.raises(CourseError, match="1 stands under out_of"):
         course.grade()

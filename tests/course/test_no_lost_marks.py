@@ -134,6 +134,9 @@ def test_an_answer_in_a_form_that_no_test_reads_reaches_a_marker(four_questions,
     codes = {
         "above the stub": f"{course.solution}\nnoise = ...",
         "printed": f"{function}\nprint(rho + 3 * c * c)",
+        "printed, not returned": f"def residual(a):\n    print(np.dot(a, a) - a[1] ** 2)\n{right}",
+        "as text": f"{function}\nnoise = '7.05'",
+        "before a loop": f"{course.solution}\nfor k in (1, 2):\n    noise = k",
         "in a comment": f"{function}\nnoise = ...  # 7.05",
         "after a call of the stub": f"{stub}\nresidual([1])\n{right}",
         "below the raise": f"{stub}\n    return np.dot(a, a) - a[1] ** 2\n{right}",
@@ -147,7 +150,7 @@ def test_an_answer_in_a_form_that_no_test_reads_reaches_a_marker(four_questions,
         files |= {f"{name}/hw1.ipynb": new(), f"{name}/{name}": content}
     course.grade(course.hand_in(files))
     rows = course.rows()
-    assert len(rows) == 9
+    assert len(rows) == 12
     assert [name for name, row in rows.items() if "parabola" not in row["to_mark"]] == []
 
 
@@ -157,6 +160,23 @@ def test_a_proof_or_a_data_file_alone_sends_no_blank_answer_to_a_marker(four_que
     notebook.set("twin__code", "\n".join(["table = 'data.csv'", *CODE["twin"]]))
     course.grade(course.hand_in({"Ada/hw1.ipynb": notebook, "Ada/data.csv": b"1"}))
     assert "parabola" not in course.rows()["Ada"]["to_mark"]
+
+
+def test_a_decimal_or_an_import_elsewhere_does_not_reopen_a_plain_zero(four_questions):
+    course = four_questions
+    proof = course.notebook().set("parabola__code", CODE["parabola"][2])
+    proof.set("twin__code", "\n".join(CODE["twin"])).set("even-link__written", "Say c is 0.1.")
+    starred = course.notebook().set("parabola__code", f"{course.solution} + 1")
+    starred.set("twin__code", "\n".join(["from math import *", *CODE["twin"]]))
+    course.grade(course.hand_in({"Ada.ipynb": proof, "Bo.ipynb": starred}))
+    for row in course.rows().values():
+        assert (row["parabola"], "parabola" in row["to_mark"]) == ("2", False)
+
+
+def test_voiding_a_question_does_not_make_its_proof_a_stray_answer(course):
+    course.grade(course.hand_in({"Ada.ipynb": course.notebook().set("__written", "By symmetry.")}))
+    course.command("correct", void="even-link", apply=True, force=True)
+    assert course.scores() == {"Ada": "0/4 complete"}
 
 
 def test_a_comment_above_the_exercise_line_costs_nothing(course):

@@ -194,6 +194,39 @@ def test_a_moodle_groups_folder_goes_to_its_members(course, tmp_path):
     assert "Missing (absent): P22\n   Missing (not on the roster): Renamed" in printed
 
 
+def test_a_later_worksheet_with_other_groups_moves_nobodys_grade(course, tmp_path):
+    def worksheet(*groups):
+        rows = [[f"Participant {i}", f"P{i}", "", "", 6, "-", g] for i, g in enumerate(groups, 1)]
+        return write(tmp_path / "r.csv", [[*MOODLE, "Group"], *rows])
+
+    work = {"Red_8": course.notebook().set("__code", course.solution), "Blue_9": course.notebook()}
+    course.hand_in({f"{g}_assignsubmission_file/hw1.ipynb": w for g, w in work.items()})
+    course.grade(roster=worksheet("Red", "Blue"))
+    assert "P1 keeps the work of the group Red" in course.grade(roster=worksheet("Blue", "Red"))
+    course.grade()
+    assert course.scores() == {"P1": "4/6 complete", "P2": "0/6 complete"}
+    course.grade(forget=True)
+    assert course.scores() == {"P1": "0/6 complete", "P2": "4/6 complete"}
+
+
+def test_the_later_export_from_gradescope_counts_whatever_its_numbers(course):
+    def export(number, text):
+        index = yaml.dump({f"submission_{number}": {":submitters": [{":name": "Zoe"}]}}).encode()
+        notebook = course.notebook().solve(text=text)
+        files = {f"submission_{number}/hw1.ipynb": notebook, "submission_metadata.yml": index}
+        return course.hand_in(files, f"{number}.zip")
+
+    course.grade(export(200, "Her old team's"), export(150, "Her own"))
+    assert course.rows()["Zoe"]["file"] == "submission_150/hw1.ipynb"
+
+
+def test_a_zip_of_one_students_folder_stays_theirs(course, tmp_path):
+    files = dict.fromkeys(["Zoe/hw1.ipynb", "Zoe/Untitled.ipynb"], course.notebook())
+    roster = write(tmp_path / "roster.csv", [["Name"], ["Zoe"]])
+    course.grade(course.hand_in(files, "late.zip"), roster=roster)
+    assert list(course.rows()) == ["Zoe"]
+
+
 def test_a_name_is_matched_without_its_apostrophe_and_an_id_with_decimals(course, tmp_path):
     rows = [["First name", "Last name", "ID number", "Email address"]]
     rows.append(["Sam", "D'Arcy", "4001", "Sam.D@x.org"])

@@ -65,11 +65,60 @@ def test_a_folder_that_is_used_again_loses_no_resubmission(course):
     late = course.hand_in({"Ada.ipynb": right}, "late")
     course.grade(first, late)
     (late / "Ada.ipynb").rename(late / "Cy.ipynb")
-    assert "that folder has changed" in course.command("grade")
+    assert "That folder has changed" in course.command("grade")
     with pytest.raises(CourseError, match=r"no longer has Ada\.ipynb.*a new name"):
         course.grade(late)
     course.grade(late.rename(late.with_name("later")))
     assert course.scores() == {"Ada": "4/6 complete", "Cy": "4/6 complete"}
+
+
+def test_work_that_is_overwritten_in_its_folder_is_not_dropped_unasked(course):
+    folder = course.hand_in({"Ada.ipynb": course.notebook().set("__code", course.solution)})
+    course.grade()
+    course.hand_in({"Ada.ipynb": course.notebook()})
+    with pytest.raises(CourseError, match=r"Ada had a row.*no work for this.*give it a new name"):
+        course.grade()
+    course.grade(folder.rename(folder.with_name("new name")))
+    assert course.scores() == {"Ada": "4/6 complete"}
+
+
+def test_a_new_script_is_noticed_like_a_new_notebook(course):
+    course.mark("Ada,even-link,written,2,0,")
+    course.grade(course.hand_in({"Ada.py": b"# No idea."}))
+    course.grade(course.hand_in({"Ada.py": b"# By symmetry."}))
+    assert CHANGED in notes(course)
+
+
+def test_the_same_scan_under_a_new_name_from_canvas_is_no_change(course):
+    course.mark("ada,even-link,written,2,1,")
+    for tag in ("_LATE", ""):
+        files = {
+            f"ada{tag}_1001_50_hw1.ipynb": course.notebook(),
+            f"ada{tag}_1001_51_a.pdf": b"%PDF",
+        }
+        course.grade(course.hand_in(files, f"all{tag}.zip"))
+    assert (notes(course, "ada"), course.rows()["ada"]["other_files"]) == ("", "a.pdf")
+
+
+def test_work_that_arrives_with_its_mark_is_no_change(course, tmp_path):
+    (tmp_path / "roster.csv").write_text("Name\nAda\nBo\n")
+    course.grade(course.hand_in({"Bo.ipynb": course.notebook()}), roster=tmp_path / "roster.csv")
+    course.mark("Ada,even-link,written,2,2,")
+    course.grade(course.hand_in({"Ada.ipynb": course.notebook().solve()}, "late"))
+    assert (course.scores()["Ada"], notes(course)) == ("6/6 complete", "")
+
+
+def test_a_student_is_followed_by_their_id_through_a_change_of_name(course, tmp_path):
+    def grade(name, text):
+        (tmp_path / "roster.csv").write_text(f"Name,ID\n{name},71\nLei Chen,72\n")
+        course.hand_in({"71.ipynb": course.notebook().solve(text=text)})
+        course.grade(roster=tmp_path / "roster.csv")
+
+    grade("Wei Chen", "No idea.")
+    sheet = "student,exercise,part,mark,id\nWei Chen,even-link,written,0,71\n"
+    (course.out / "marks.csv").write_text(sheet)
+    grade("Vivian Chen", "By symmetry.")
+    assert CHANGED in notes(course, "Vivian Chen")
 
 
 def test_a_file_may_move_from_one_folder_to_another(course):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from importlib.util import find_spec
 
 from booktools.course.assignments.cells import Cell, bare
-from booktools.course.assignments.key import Key, Question
+from booktools.course.assignments.key import Key, Question, grade_id
 from booktools.course.running.submissions import Submission
 from icl_lib.feedback.verdicts import UNANSWERED
 
@@ -14,6 +14,8 @@ from icl_lib.feedback.verdicts import UNANSWERED
 _DEFINITION = re.compile(
     r"(?:^|`)(?:def +(\w+)|(?:from \S+ )?import (.+)|(\w[\w, ]*)=(?!=| *\.\.\.))", re.MULTILINE
 )
+# How a verdict says that there is no value to compare, as when a function prints its result.
+_NO_VALUE = re.compile("the result is None| should be an? ")
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import |import +([\w., ]+))", re.MULTILINE)
 
 
@@ -48,10 +50,16 @@ def _statements(sources: Iterable[str]) -> set[str]:
 def _may_be_in_words(
     names: set[str], question: Question, key: Key, graded: Submission, work: list[Cell]
 ) -> bool:
-    """Whether text may give these answers. Another question's proof must name one, or a decimal."""
-    essays = (q for q in key.questions if "written" in q.parts and q is not question)
-    proofs = {cell.source for q in essays for cell in graded.response(q.id).written}
-    sign = re.compile(rf"\d[.,]\d|\b({'|'.join(names)})\b")
+    """Whether text may give these answers. Another question's proof must show a sign of one."""
+    cells = key.versions[graded.version].cells  # of the voided questions too
+    essays = (n for n in graded.responses if n != question.id and grade_id(n, "written") in cells)
+    proofs = {cell.source for name in essays for cell in graded.response(name).written}
+    signs = [rf"\b{name}\b" for name in names]
+    if any(
+        f"def {name}(" not in stub.released for stub in question.having("code") for name in names
+    ):
+        signs.append(r"\d[.,]\d")  # a decimal number
+    sign = re.compile("|".join(signs))
     return any(not c.is_code and (c.source not in proofs or sign.search(c.source)) for c in work)
 
 
@@ -65,16 +73,21 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
             return f"{min(right)} is right in {other.file}, which was handed in too."
     if any(step.outcome.error for step in response.code):
         return "A cell stopped early, perhaps before a right answer."
+    verdicts = " ".join(answer.message for answer in response.answers)
+    if response.code and _NO_VALUE.search(verdicts):
+        return "An answer is not of the kind that its test reads. It may be printed, or in text."
     here, times = set(_defined(code)), _defined(cell.source for cell in graded.work)
     for name in sorted(response.failed):
         # Allow one definition here, and one for each question where this name was right.
-        if times[name] > (name in here) + sum(name in r.passed for r in graded.responses.values()):
+        allowed = (name in here) + sum(name in r.passed for r in graded.responses.values())
+        indented = re.findall(rf"^[ \t]+{name} *=(?!=)", "\n".join(code), re.MULTILINE)
+        if times[name] + len(indented) > allowed:
             return f"{name} is set more than once, or outside this question's code."
     used = {word for source in code for word in re.findall(r"\w+", bare(source))}
     own = here | asked | set(_defined(cell.source for cell in setup))
     if borrowed := used.intersection(_defined(cell.source for cell in work)) - own:
         return f"The code uses {min(borrowed)}, which is set outside this question."
-    if any(re.search(r"import +\*", cell.source) for cell in work if cell.source not in code):
+    if " raise" in verdicts and any("import *" in c.source for c in work if c.source not in code):
         return "The code may use a name that is imported outside this question."
     unset = (response.failed - here) | {a.name for a in response.answers if a.message == UNANSWERED}
     if unset:

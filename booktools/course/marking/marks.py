@@ -33,13 +33,6 @@ def _number(text: str) -> float:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else -1
 
 
-def _holds_a_mark(entries: list[str]) -> bool:
-    """Whether a line has a student, a part and a number, in whichever columns."""
-    words = [entry.strip().lower() for entry in entries if entry.strip()]
-    has_part = any(word in ("code", "written", *ADJUSTMENTS) for word in words)
-    return len(words) > 2 and has_part and any(_NUMBER.search(word) for word in words)
-
-
 class MarkSheet:
     """One file. Its students are the people in the `register`, however they are spelt."""
 
@@ -54,12 +47,18 @@ class MarkSheet:
         self.rows: list[dict[str, sheets.Entry]] = []
         self.warnings: list[str] = []  # of comments that reach nobody
         required = ["student", "exercise", "part", "mark"]
-        rows = sheets.read(path, required, encoding, is_row=_holds_a_mark) if path.exists() else []
+        rows = sheets.read(path, required, encoding, is_row=self._is_row) if path.exists() else []
         for line, row in rows:
             try:
                 self._take(row)
             except ValueError as error:
                 raise CourseError(f"{path}, line {line}: {error}") from None
+
+    def _is_row(self, entries: list[str]) -> bool:
+        """Whether a line names a part and a student, in whichever columns."""
+        words = [entry.strip().lower() for entry in entries if _number(entry.strip()) < 0]
+        has_part = any(word in ("code", "written", *ADJUSTMENTS) for word in words)
+        return has_part and any(p.answers_to(w) for w in words if w for p in self._register.people)
 
     def _points(self, row: dict[str, str], exercise: str, part: str) -> float | None:
         worth = [self._key.points] if part in ADJUSTMENTS else self._worth.get((exercise, part))
@@ -67,10 +66,8 @@ class MarkSheet:
             known = ", ".join([*(f"{name} {part}" for name, part in self._worth), *ADJUSTMENTS])
             raise ValueError(f"there is no part {part!r} of {exercise!r}; there are: {known}.")
         if not (text := row["mark"]):
-            if part in ADJUSTMENTS and row.get("out_of"):
-                raise ValueError(
-                    f"{row['out_of']} stands under out_of; move it to the column mark."
-                )
+            if part in ADJUSTMENTS and 0 < _number(row.get("out_of", "")) < worth[0]:
+                raise ValueError(f"{row['out_of']} stands under out_of; points belong under mark.")
             return None
         points = _number(text.removeprefix("-") if ADJUSTMENTS.get(part) == -1 else text)
         if (then := _number(row.get("out_of", ""))) != worth[0] and then in worth:

@@ -1,29 +1,21 @@
 """What the last grading wrote and saw, so that the next loses nothing that was entered by hand."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from booktools.course.assignments.key import Question
 from booktools.course.folder import CourseError, digest, read_json, write, write_json
 from booktools.course.marking.grades import Grade
-from booktools.course.people import Person, Register
+from booktools.course.people import Person
 from booktools.course.platforms import gradescope
-
-
-def _person(register: Register, label: str) -> Person | None:
-    """Whom the last grading called `label`. A roster may have changed their name since."""
-    try:
-        return register.find(label)
-    except ValueError:  # the name now fits two students
-        return None
 
 
 def _fingerprint(grade: Grade, question: Question, part: str) -> str:
     """Two digests of what a mark for this part rests on. Older records have only the first."""
     graded, *others = grade.copies
     response, documents = graded.response(question.id), map(digest, graded.documents)
+    files = sorted({digest(file.read()) for file in graded.others.values()})
     # Stored records have digests of this exact text, so its form must not change.
     written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
     in_place = str([written, [step.source for step in response.code], *documents])
@@ -31,13 +23,15 @@ def _fingerprint(grade: Grade, question: Question, part: str) -> str:
     if (question.id, part) in grade.doubts:  # the answer may then be anywhere
         cells = {cell.source for cell in grade.work}
     verdicts = sorted(response.passed) if part == "code" else []
-    return f"{digest(in_place)} {digest(str([sorted(cells - response.sources), verdicts]))}"
+    elsewhere = str([sorted(cells - response.sources), files, verdicts])
+    return f"{digest(in_place)} {digest(elsewhere)}"
 
 
 class Record:
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / ".record.json"
-        self.facts: dict[str, Any] = {"students": [], "files": {}, "marked": {}}
+        self.facts: dict[str, Any] = {"files": {}, "marked": {}, "ids": {}}
+        self.facts |= {"students": [], "with_work": []}
         if self._path.exists():
             self.facts |= read_json(self._path)
         # If the last grading was killed while it wrote, some files have their new content.
@@ -48,14 +42,24 @@ class Record:
     def _digest(self, name: str) -> str | None:
         return digest(path.read_bytes()) if (path := self._folder / name).exists() else None
 
-    def refuse_to_drop(self, handed_in: Collection[Person]) -> None:
-        # The first release recorded Gradescope's index as a student.
-        students = sorted(set(self.facts["students"]) - {gradescope.INDEX.stem})
-        if gone := [s for s in students if not any(p.answers_to(s) for p in handed_in)]:
-            raise CourseError(
-                f"{', '.join(gone)} had a row in grades.csv, and no submission now; name their "
-                "folder too, or drop the rows with --force."
-            )
+    def _among(self, label: str, people: Collection[Person]) -> Person | None:
+        """Whom the last grading called `label`. A new roster may have changed their name."""
+        owners = (p for p in people if self.facts["ids"].get(label) in p.ids.values())
+        return next(owners, None) or next((p for p in people if p.answers_to(label)), None)
+
+    def refuse_to_drop(self, handed_in: Collection[Person], with_work: Collection[Person]) -> None:
+        for kind, people, lack in (
+            ("students", handed_in, "no submission"),
+            ("with_work", with_work, "no work for this assignment"),
+        ):
+            # The first release recorded Gradescope's index as a student.
+            students = sorted(set(self.facts[kind]) - {gradescope.INDEX.stem})
+            if gone := [student for student in students if not self._among(student, people)]:
+                raise CourseError(
+                    f"{', '.join(gone)} had a row in grades.csv, and {lack} now. Name any download "
+                    "that you left out. If you reused a folder, give it a new name, and its "
+                    "earlier files will count too. To drop their work, add --force."
+                )
 
     def refuse_to_overwrite(self, names: Iterable[str]) -> None:
         for name in names:
@@ -65,12 +69,12 @@ class Record:
                     "in a sheet of marks; move the file away, or replace it with --force."
                 )
 
-    def find_outdated_marks(self, grades: Sequence[Grade], register: Register) -> None:
+    def find_outdated_marks(self, grades: Sequence[Grade]) -> None:
         """Note in each grade the marks that were given to an earlier answer, or earlier tests."""
-        person, known = cache(partial(_person, register)), {}
-        for slot, entry in self.facts["marked"].items():
-            student, exercise, part = slot.rsplit("/", 2)
-            known[person(student), exercise, part] = entry
+        marked, people = self.facts["marked"], [grade.person for grade in grades]
+        slots = {slot: slot.rsplit("/", 2) for slot in marked}
+        owners = {label: self._among(label, people) for label in {s[0] for s in slots.values()}}
+        known = {(owners[who], *where): marked[slot] for slot, (who, *where) in slots.items()}
         for grade, (question, part) in ((g, each) for g in grades for each in g.key.parts):
             mark, now = grade.mark(question, part), _fingerprint(grade, question, part)
             entered = [mark.points, mark.comment]
@@ -82,10 +86,11 @@ class Record:
             else:
                 grade.outdated.add((question.id, part))
             slot = f"{grade.student}/{question.id}/{part}"
-            self.facts["marked"].pop(slot, None)  # so that it follows any entry under an older name
-            self.facts["marked"][slot] = {"mark": entered, "work": work, "shown": now}
+            marked.pop(slot, None)  # so that it follows any entry under an older name
+            if grade.status != "absent":
+                marked[slot] = {"mark": entered, "work": work, "shown": now}
 
-    def save(self, files: dict[str, bytes], students: Sequence[str]) -> None:
+    def save(self, files: dict[str, bytes], grades: Sequence[Grade]) -> None:
         """Write `files`, and remove those of the last grading that are untouched and outdated."""
         digests = {name: digest(content) for name, content in files.items()}
         write_json(self._path, self.facts | {"writing": digests})
@@ -94,4 +99,7 @@ class Record:
                 (self._folder / name).unlink()
         for name, content in files.items():
             write(self._folder / name, content)
-        write_json(self._path, self.facts | {"files": digests, "students": students})
+        self.facts["ids"] |= {grade.student: grade.person.id for grade in grades}
+        self.facts["students"] = [g.student for g in grades if g.submission.file]
+        self.facts["with_work"] = [g.student for g in grades if g.submission.has_work]
+        write_json(self._path, self.facts | {"files": digests})

@@ -41,7 +41,7 @@ def _unwrapped(listing: Listing, register: Register, *, zipped: bool) -> Listing
         names = {_plain_name(path, file) for path, file in level.items()}
         return any(person.answers_to(name) for name in names for person in register.people)
 
-    is_wrapper = several or (names_a_student(inner) and not names_a_student(listing))
+    is_wrapper = (several or names_a_student(inner)) and not names_a_student(listing)
     return next(known, inner if zipped and is_wrapper else listing)
 
 
@@ -83,6 +83,6 @@ def gather(
         for person, own in zip(register.admit(list(found)), found.values(), strict=True):
             uploads[person] += own
     for own in uploads.values():
-        if all(upload.order[1] for upload in own):  # the platform's numbers tell the true order
+        if all(upload.order[1] for upload in own):  # Canvas's numbers tell the true order
             own[:] = [replace(upload, order=(0, upload.order[1])) for upload in own]
     return uploads

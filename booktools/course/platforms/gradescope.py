@@ -1,6 +1,5 @@
 """Gradescope: its export of submissions, and its table of grades. It imports no marks."""
 
-import re
 from pathlib import PurePosixPath
 
 import yaml
@@ -17,8 +16,7 @@ _LATENESS = "lateness_(h:m:s)"
 def _claim(entry: str, submitter: dict[str, str]) -> Claim:
     ids = {kind: submitter.get(f":{kind}", "") for kind in ("sid", "email")}
     known = {kind: value for kind, value in ids.items() if value not in ("null", "~")}
-    serial = int(re.sub(r"\D", "", entry) or 0)
-    return Person(tidy(submitter[":name"]), known), entry if "." in entry else "", serial
+    return Person(tidy(submitter[":name"]), known), entry if "." in entry else "", 0
 
 
 class Gradescope(Platform):

@@ -29,6 +29,17 @@ class Roster:
     maximum: float | None = None  # what the platform has the assignment out of
     rows: dict[Person, Row] = field(default_factory=dict)
 
+    def keep_groups(self, earlier: Mapping[str, str]) -> dict[str, str]:
+        """Put students back in the groups with which they handed in. Gives the groups, by id."""
+        for person, row in self.rows.items():
+            if (group := earlier.get(person.id)) and group != row.get("group"):
+                row["group"] = group
+                print(
+                    f"{person.name} keeps the work of the group {group}, as in the first roster. "
+                    "To follow the new one, name the downloads again with --forget."
+                )
+        return {person.id: row["group"] for person, row in self.rows.items() if row.get("group")}
+
     def set_maximum(self, text: str) -> None:
         if text and not re.fullmatch(r"\d+(?![.,]\d{3}$)([.,]\d+)?(E\+\d+)?", text):
             remedy = "write a plain number there"  # 1,000 could be one or a thousand

@@ -66,7 +66,7 @@ class Downloads:
         for name, origin in self._unnamed.items():
             print(f"Also graded, from the copy kept earlier: {origin}")
             if origin.is_dir() and _contents(origin) != _contents(self._folder / name / "copy"):
-                print("Warning: that folder has changed since. To grade it as it is now, name it.")
+                print("That folder has changed since. If it has new work for this, name it again.")
 
     def keep(self) -> None:
         for name, path in self._named.items():

@@ -43,6 +43,10 @@ class Submission:
         return sum(response.earned for response in self.responses.values())
 
     @property
+    def has_work(self) -> bool:
+        return bool(self.work or self.others)
+
+    @property
     def may_have_more(self) -> bool:
         """Whether another file may hold answers. Data that the student's code names does not."""
         code = "\n".join(cell.source for cell in self.work if cell.is_code)
@@ -51,8 +55,9 @@ class Submission:
 
     @property
     def documents(self) -> list[bytes]:
-        """The other files that may hold written answers."""
-        return [f.read() for n, f in self.others.items() if not n.lower().endswith((*_DATA, ".py"))]
+        """The latest of the other files that may hold written answers."""
+        latest = (name for name in self.others if not name.startswith("earlier/"))
+        return [self.others[n].read() for n in latest if not n.lower().endswith((*_DATA, ".py"))]
 
 
 def _copy(data: bytes, key: Key) -> tuple[int, tuple[Cell, ...]]:
@@ -104,7 +109,7 @@ def _by_name(uploads: Sequence[Upload], home: PurePosixPath) -> dict[str, File]:
     files: dict[str, File] = {}
     for upload in sorted(uploads, key=lambda upload: upload.order):
         name, file = str(upload.name).removeprefix(f"{home}/"), upload.file
-        while name in files:
+        while name in files and files[name].read() != file.read():
             files[name], file, name = file, files[name], f"earlier/{name}"
         files[name] = file
     return files
