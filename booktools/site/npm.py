@@ -32,8 +32,7 @@ def download(command: list[str], pins: Path, folder: Path) -> None:
 @cache
 def modules() -> Path | None:
     """The folder of the packages, installed first if need be. Without npm, None."""
-    npm = shutil.which("npm")
-    if npm is None or shutil.which("node") is None:
+    if (npm := shutil.which("npm")) is None:
         print(
             "npm is not installed, so this site lacks Python in the page, its own type, and maths "
             "typeset in advance; install Node.js to get them."

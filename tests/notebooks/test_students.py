@@ -29,7 +29,13 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 def change_the_settings(notebook, name):
     checks = (ROOT / "book" / "checks" / f"{name}.py").read_text("utf-8")
-    edits = ast.literal_eval(re.search(r"(?ms)^OTHER_SETTINGS = ({.*?^})", checks)[1])
+    edits = ast.literal_eval(
+        next(
+            node.value
+            for node in ast.parse(checks).body
+            if ast.unparse(node).startswith("OTHER_SETTINGS =")
+        )
+    )
     cells = [cell for cell in notebook.cells if "settings" in cell.metadata.get("tags", [])]
     assert [old for old in edits if not any(old in cell.source for cell in cells)] == []
     pattern = re.compile("|".join(map(re.escape, sorted(edits, key=len, reverse=True))))

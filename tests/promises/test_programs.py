@@ -19,6 +19,12 @@ def stored(name):
     return (Path(__file__).with_name("stored") / name).read_text("utf-8").splitlines()
 
 
+def keeps(old, new):
+    """A default stays as it was, though a list of names, such as the links', may grow."""
+    both_lists = isinstance(old, tuple) and isinstance(new, tuple)
+    return set(old) <= set(new) if both_lists else old == new
+
+
 def breaks(released, member):
     """The parameters for which a call that fits the `released` signature might now fail."""
     old = inspect.signature(eval(f"lambda {released}: None", {"inf": math.inf})).parameters
@@ -37,7 +43,7 @@ def breaks(released, member):
                 now.kind in (was.kind, was.POSITIONAL_OR_KEYWORD)
                 and (was.kind == was.KEYWORD_ONLY or list(new).index(was.name) == position)
                 and (was.default is was.empty or now.default is not now.empty)
-                and (was.default in (was.empty, ...) or now.default == was.default)
+                and (was.default in (was.empty, ...) or keeps(was.default, now.default))
             )
         if not fits:
             yield was.name

@@ -1,5 +1,6 @@
 """Pages in real kernels: side by side, cached, failing and interrupted."""
 
+import asyncio
 import signal
 import sys
 import time
@@ -7,6 +8,7 @@ import time
 import nbformat
 import psutil
 import pytest
+from nbclient.exceptions import CellExecutionError
 
 from booktools.site.execution import kernels
 from booktools.site.execution.cache import Cache
@@ -139,6 +141,14 @@ def test_a_failure_names_its_page_and_keeps_the_finished_ones_until_a_refresh(ti
     assert "1 cached, 1 to run" in done.stdout
     book.write("wrong", "# Mended")
     assert started(book.build("--refresh")) == ["book/first"]
+
+
+@pytest.mark.parametrize("tag", ["skip-execution", "raises-exception"])
+def test_no_tag_lets_a_false_check_into_the_cache(tag):
+    notebook = one_cell("assert 1 == 2")
+    notebook.cells[0].metadata.tags = [tag]
+    with pytest.raises(CellExecutionError):
+        asyncio.run(kernels.execute(notebook, timeout=600, jobs=1))
 
 
 def test_a_failure_stops_the_other_pages_at_once(tiny_book):

@@ -48,7 +48,7 @@ def test_without_npm_the_book_builds_says_what_it_lacks_and_is_typeset(
 
 
 def test_a_download_that_fails_stops_the_build(monkeypatch, tmp_path):
-    for name in ("npm", "node", "python"):
+    for name in ("npm", "python"):  # with no node, which is one way for npm to fail
         (tmp_path / name).write_text("#!/bin/sh\necho the registry is down >&2\nexit 1")
         (tmp_path / name).chmod(0o755)
     shutil.copy(ROOT / "package-lock.json", tmp_path)

@@ -71,6 +71,9 @@ async def execute(notebook: NotebookNode, *, timeout: int, jobs: int) -> dict[st
             kernel,
             timeout=timeout,
             record_timing=False,
+            # The cache ignores a cell's tags, so none may skip a cell or excuse its error.
+            skip_cells_with_tag="",
+            force_raise_errors=True,
             # By default a busy machine would lose outputs, with only a warning.
             iopub_timeout=600,
             raise_on_iopub_timeout=True,

@@ -1,5 +1,7 @@
 """Partial sums of the Hermite series, against the Taylor polynomial of the same degree."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.polynomial import Polynomial
 
@@ -10,17 +12,19 @@ from icl_lib.hermite import hermite_coefficients, hermite_polynomials, link_ener
 from icl_lib.links import NAMED_LINKS, Link, LinkLike, is_named
 
 _MODES = np.arange(10)
-_SMOOTH = ("linear", "quadratic", "cubic", "sin", "tanh")
 
 
-def _taylor(link: Link, degree: int) -> Polynomial | None:
-    """The Taylor polynomial, by Cauchy's formula on the unit circle (inside the poles of tanh)."""
-    if link.name not in _SMOOTH or not is_named(link):
-        return None
-    circle = np.exp(2j * np.pi * np.arange(128) / 128)
-    function, _ = NAMED_LINKS[link.name]
-    series = np.fft.fft(function(circle)).real / 128
-    return Polynomial(series[: degree + 1].round(14))
+def _taylor(link: Link, degree: int) -> Polynomial | str:
+    """The Taylor polynomial, or why there is none. It comes from Cauchy's integral formula."""
+    circle = np.exp(2j * np.pi * np.arange(128) / 128)  # it lies inside the poles of tanh
+    if is_named(link):
+        with suppress(TypeError):  # the function takes no complex numbers
+            series = np.fft.fft(NAMED_LINKS[link.name][0](circle)).real / 128
+            near_zero = INDEX / 6
+            if not np.allclose(Polynomial(series)(near_zero), link(near_zero)):
+                return "no series"
+            return Polynomial(series[: degree + 1].round(14))
+    return "not computed"
 
 
 def _draw(link: Link, degree: int) -> Frame:
@@ -32,13 +36,12 @@ def _draw(link: Link, degree: int) -> Frame:
         line("link f", INDEX, link(INDEX)),
         line("Hermite sum", INDEX, partial_sum, colour=1, dash="dashed"),
     ]
-    taylor_error: float | str = "no series"
-    if (taylor := _taylor(link, degree)) is not None:
+    if isinstance(taylor := _taylor(link, degree), str):
+        taylor_error: float | str = taylor
+    else:
         marks += [line("Taylor polynomial", INDEX, taylor(INDEX), colour="wrong", dash="dotted")]
         # In the Hermite basis the error is a sum of squares; the tail beyond is the same for both.
         taylor_error = tail + float(np.sum((hermite_coefficients(taylor, degree) - kept) ** 2))
-    elif link.name not in ("relu", "sign", "abs"):
-        taylor_error = "not computed"
     marks += [
         bars("signal a₁²", 1, shares[1], colour="signal", panel=1),
         bars(

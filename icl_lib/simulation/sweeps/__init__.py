@@ -72,14 +72,16 @@ def sweep(
 
     # A call that is refused leaves the generator as it was, so that the corrected call matches.
     drawing = copy.deepcopy(random)
-    seed = old.seeds.get(random) or ledger.seeds.get(random) or _checks.entropy(drawing)
+    earlier = ((seed, each) for each in (old, ledger) for seed in each.seeds.get(random, []))
+    begun = (seed for seed, each in earlier if plan.is_begun(seed, each))
+    seed = next(begun, None) or _checks.entropy(drawing)
     label = f"generator #{digest(seed)[:8]}" if isinstance(rng, np.random.Generator) else int(rng)
     with ledger.writing():
         points = plan.enter(ledger, seed, label, old)
     jobs, total, workers = _schedule(plan, points, ledger, executor)
     random.bit_generator.state = drawing.bit_generator.state
-    if random is rng:
-        ledger.seeds[random] = seed
+    if random is rng and seed not in ledger.seeds.setdefault(random, []):
+        ledger.seeds[random].append(seed)
 
     wanted = [range(repeats) for repeats in plan.repeats]
     request = Request(points, wanted, plan.shape, plan.columns, plan.originals)

@@ -17,14 +17,13 @@ import numpy as np
 
 from icl_lib import _checks
 from icl_lib.simulation.experiment import Risks
-from icl_lib.simulation.sweeps._ledger import Ledger, Point
+from icl_lib.simulation.sweeps._ledger import Ledger, Point, Seeds
 
 _FORMAT, _VERSION = "icl_lib sweep", 1
 _HEADER = json.dumps({"format": _FORMAT, "version": _VERSION}).encode() + b"\n"
 _OPENING = b'{"type": "'
 _LONGEST_HEADER = 4096
-# The seed that each generator first gave a file, so that a cell run again finds its runs.
-_SEEDS: dict[Path, dict[np.random.Generator, list[int]]] = {}
+_SEEDS: dict[Path, Seeds] = {}  # by file, for as long as this process lives
 
 
 def _checksum(entry: dict[str, Any]) -> int:

@@ -10,6 +10,9 @@ import numpy as np
 from icl_lib._checks import Array
 from icl_lib.simulation.experiment import Risks
 
+Seeds = dict[np.random.Generator, list[list[int]]]
+"""The seeds that each generator has given, so that a repeated call can find its runs."""
+
 
 @dataclass(frozen=True)
 class Point:
@@ -33,7 +36,7 @@ class Ledger:
         self.fingerprints: dict[str, Array] = {}
         self.points: dict[str, Point] = {}
         self.runs: dict[str, dict[int, Risks]] = {}  # by the point's id, and then by repeat
-        self.seeds: dict[np.random.Generator, list[int]] = {}  # the seed that each gave
+        self.seeds: Seeds = {}
 
     def writing(self) -> AbstractContextManager[None]:
         """Entries are added within this block, so that a `SweepFile` can store them."""

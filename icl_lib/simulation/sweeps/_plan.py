@@ -140,9 +140,8 @@ class Plan:
         self.experiments = [Experiment(each.pop("link"), **each) for each in self.settings]
         self.originals: dict[str, Any] = {}  # the link or the covariance behind each key
 
-    def enter(self, ledger: Ledger, seed: list[int], label: Any, old: Ledger) -> list[Point]:
-        """Identify the points, and add them to the ledger with the runs that `old` has of them."""
-        known = old.fingerprints | ledger.fingerprints
+    def points(self, seed: list[int], label: Any, known: dict[str, Array]) -> list[Point]:
+        """The points under this seed. Any new link or covariance is added to those `known`."""
         points = []
         copies: Counter[str] = Counter()
         for row, run in zip(self._rows, self.experiments, strict=True):
@@ -153,6 +152,16 @@ class Plan:
             copies[identity] += 1  # A setting given twice is run twice, independently.
             point_id = digest(identity, copies[identity])
             points.append(Point(point_id, settings, labels | {"seed": label}))
+        return points
+
+    def is_begun(self, seed: list[int], ledger: Ledger) -> bool:
+        points = self.points(seed, None, dict(ledger.fingerprints))
+        return any(point.id in ledger.points for point in points)
+
+    def enter(self, ledger: Ledger, seed: list[int], label: Any, old: Ledger) -> list[Point]:
+        """Identify the points, and add them to the ledger with the runs that `old` has of them."""
+        known = old.fingerprints | ledger.fingerprints
+        points = self.points(seed, label, known)
         _require_common_points(old, points, known)
         ledger.fingerprints.update(known)
         for point in points:

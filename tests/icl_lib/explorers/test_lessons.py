@@ -65,6 +65,16 @@ def test_the_cubic_has_the_projection_3g_and_no_taylor_term():
     assert mark(frame, "signal").y == pytest.approx([9 / 15])
 
 
+def test_a_link_is_seen_to_have_a_taylor_series_without_being_listed(monkeypatch):
+    def error(link):
+        return explorers.hermite_sums(link).frame(degree=0).readout["Taylor's error (MSE)"]
+
+    monkeypatch.setitem(icl.links.NAMED_LINKS, "cos", (np.cos, "cos g"))
+    assert error("cos") == pytest.approx(icl.link_energies(lambda g: np.cos(g) - 1).total)
+    assert {error(name) for name in ("relu", "sign", "abs")} == {"no series"}
+    assert error(np.arctan) == "not computed"
+
+
 def test_the_taylor_polynomial_of_tanh_and_its_error():
     def series(g):
         return g - g**3 / 3 + 2 * g**5 / 15

@@ -159,6 +159,17 @@ def test_a_generator_goes_on_as_if_never_interrupted(through, same_object, tmp_p
     assert rng.random() == reference.random()
 
 
+def test_sweeps_that_share_a_generator_give_the_same_with_a_file(tmp_path, monkeypatch):
+    def both(rng, **more):
+        calls = (CALL | {"over": {"tau": [tau]}, "rng": rng} for tau in (2, 4))
+        return [icl.sweep(**call, **more).mean.item() for call in calls]
+
+    without, rng = both(np.random.default_rng(0)), np.random.default_rng(0)
+    assert both(rng, file=tmp_path / "runs") == without
+    monkeypatch.delattr(Experiment, "run")
+    assert both(rng, file=tmp_path / "runs") == without  # as when a cell is run again
+
+
 def test_a_refused_call_leaves_the_generator_for_the_corrected_one():
     first, rng = icl.sweep(**CALL), np.random.default_rng(CALL["rng"])
     with pytest.raises(ValueError, match="differs in rho"):
