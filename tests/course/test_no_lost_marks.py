@@ -137,6 +137,7 @@ def test_an_answer_in_a_form_that_no_test_reads_reaches_a_marker(four_questions,
         "printed, not returned": f"def residual(a):\n    print(np.dot(a, a) - a[1] ** 2)\n{right}",
         "as text": f"{function}\nnoise = '7.05'",
         "before a loop": f"{course.solution}\nfor k in (1, 2):\n    noise = k",
+        "then scaled": f"{course.solution}\nnoise *= 100",
         "in a comment": f"{function}\nnoise = ...  # 7.05",
         "after a call of the stub": f"{stub}\nresidual([1])\n{right}",
         "below the raise": f"{stub}\n    return np.dot(a, a) - a[1] ** 2\n{right}",
@@ -150,7 +151,7 @@ def test_an_answer_in_a_form_that_no_test_reads_reaches_a_marker(four_questions,
         files |= {f"{name}/hw1.ipynb": new(), f"{name}/{name}": content}
     course.grade(course.hand_in(files))
     rows = course.rows()
-    assert len(rows) == 12
+    assert len(rows) == 13
     assert [name for name, row in rows.items() if "parabola" not in row["to_mark"]] == []
 
 

@@ -80,8 +80,9 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
     for name in sorted(response.failed):
         # Allow one definition here, and one for each question where this name was right.
         allowed = (name in here) + sum(name in r.passed for r in graded.responses.values())
-        indented = re.findall(rf"^[ \t]+{name} *=(?!=)", "\n".join(code), re.MULTILINE)
-        if times[name] + len(indented) > allowed:
+        in_a_block_or_in_place = rf"^[ \t]+{name} *=(?!=)|^[ \t]*{name} *[-+*/]+="
+        changes = re.findall(in_a_block_or_in_place, "\n".join(code), re.MULTILINE)
+        if times[name] + len(changes) > allowed:
             return f"{name} is set more than once, or outside this question's code."
     used = {word for source in code for word in re.findall(r"\w+", bare(source))}
     own = here | asked | set(_defined(cell.source for cell in setup))
