@@ -43,12 +43,11 @@ class _Grading:
             raise CourseError(f"--column is {options.column!r}; name the gradebook with --roster.")
         self.column = options.column or facts.get("column")
         self.roster = roster and read_roster(roster, key.name, self.column, options.encoding)
+        remembered = {} if options.forget else facts
         if self.roster:
-            facts["groups"] = self.roster.keep_groups(
-                {} if options.forget else facts.get("groups", {})
-            )
+            facts["groups"] = self.roster.keep_groups(remembered.get("groups", {}))
         self.register = Register(list(self.roster.rows) if self.roster else [])
-        earlier = {} if options.forget else facts.get("downloads", {})
+        earlier = remembered.get("downloads", {})
         self.downloads = Downloads(options.downloads, earlier, self.out / ".downloads")
         uploads = gather(self.downloads.paths, self.register, self.roster)
         self.copies = {person: submissions_of(own, key) for person, own in uploads.items()}

@@ -157,10 +157,8 @@ def tables(
             if is_header(entries, choices):
                 header = list(map(heading, entries))
                 body += [(n, e) for n, e in lines if "".join(e).strip()]
-                rows = [
-                    (n, _row(path, n, header, e)) for n, e in body if [*map(heading, e)] != header
-                ]
-                found.append((entries, rows))
+                body = [(n, e) for n, e in body if list(map(heading, e)) != header]
+                found.append((entries, [(n, _row(path, n, header, e)) for n, e in body]))
                 break
             if is_row(entries):  # sorting a sheet can move its header down
                 body.append((line, entries))

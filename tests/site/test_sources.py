@@ -91,5 +91,5 @@ def test_the_code_cells_pass_the_linter(text):
 
 def test_a_page_loads_the_revision_that_the_build_downloads_for_it():
     text = (ROOT / "book" / "language-model.md").read_text("utf-8")
-    revision = read_myst_markdown_notebook(text).metadata.model.revision
+    revision = read_myst_markdown_notebook(text).metadata["model"]["revision"]
     assert any(revision in cell.source for cell in cells(text, "code"))

@@ -55,10 +55,9 @@ def _may_be_in_words(
     essays = (n for n in graded.responses if n != question.id and grade_id(n, "written") in cells)
     proofs = {cell.source for name in essays for cell in graded.response(name).written}
     signs = [rf"\b{name}\b" for name in names]
-    if any(
-        f"def {name}(" not in stub.released for stub in question.having("code") for name in names
-    ):
-        signs.append(r"\d[.,]\d")  # a decimal number
+    stub = "\n".join(cell.released for cell in question.having("code"))
+    if any(f"def {name}(" not in stub for name in names):
+        signs.append(r"\d[.,]\d")  # a decimal can be an answer, unless a function is asked for
     sign = re.compile("|".join(signs))
     return any(not c.is_code and (c.source not in proofs or sign.search(c.source)) for c in work)
 
@@ -92,10 +91,9 @@ def _about_code(question: Question, key: Key, copies: list[Submission], work: li
         return "The code may use a name that is imported outside this question."
     unset = (response.failed - here) | {a.name for a in response.answers if a.message == UNANSWERED}
     if unset:
-        added = _statements(code) - _statements(key.given)
-        in_code = any(
-            not (names := _defined([text])) or names.keys() - (asked - unset) for text in added
-        )
+        # A statement that sets only the other answers cannot hold this one.
+        targets = [set(_defined([text])) for text in _statements(code) - _statements(key.given)]
+        in_code = any(not names or names - (asked - unset) for names in targets)
         if others or in_code or _may_be_in_words(unset, question, key, graded, work):
             return f"{min(unset)} is not set, but may be given in words or in another form."
     return "The answer may be in another file that was handed in." if graded.may_have_more else ""
