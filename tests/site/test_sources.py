@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from myst_nb.core.read import read_myst_markdown_notebook
+from myst_parser.config.main import read_topmatter
 
 from booktools.project import ROOT, page_names
 
@@ -91,5 +92,5 @@ def test_the_code_cells_pass_the_linter(text):
 
 def test_a_page_loads_the_revision_that_the_build_downloads_for_it():
     text = (ROOT / "book" / "language-model.md").read_text("utf-8")
-    revision = read_myst_markdown_notebook(text).metadata["model"]["revision"]
-    assert any(revision in cell.source for cell in cells(text, "code"))
+    revision = read_topmatter(text)["model"]["revision"]
+    assert f'"135M": "{revision}"' in text
