@@ -25,6 +25,7 @@ def test_a_mark_belongs_to_the_work_that_the_marker_saw(marked):
         assert "Marks to look at again, as the work has changed: Ada." in marked.grade(better)
         assert CHANGED in notes(marked)
         assert CHANGED in marked.page()
+        assert "Look again at work that has changed: Ada." in marked.page()
     marked.mark("Ada,even-link,written,2,2,")
     marked.grade(better)
     assert CHANGED not in notes(marked)
