@@ -126,14 +126,17 @@ def test_an_interrupt_or_an_error_stops_the_runs_under_way(error, monkeypatch):
         ran_to_the_end.append(repeat)
 
     monkeypatch.setattr(Experiment, "run", run)
-    before = threading.active_count()
+    before = set(threading.enumerate())
     # A test runner started in the background inherits an ignored SIGINT.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(error):
         icl.simulate("sin", **SETTING, repeats=2)
     signal.signal(signal.SIGINT, previous)
+    # The pool does not wait for a thread whose start was interrupted. That run stops all the same.
+    for thread in set(threading.enumerate()) - before:
+        thread.join(timeout=10)
+        assert not thread.is_alive()
     assert not ran_to_the_end
-    assert threading.active_count() <= before
 
 
 @pytest.mark.parametrize("notebook", [False, True])
