@@ -119,6 +119,13 @@ def test_the_data_stay_out_of_the_search_index(book):
     assert "pool" not in index
 
 
+def test_too_much_data_fails_the_build(tiny_book):
+    noise = "[line('', *np.random.default_rng(height).uniform(5, 9, (2, 50_000)))]"
+    result = tiny_book(index=PAGE % noise).build()
+    assert result.returncode != 0
+    assert re.search(r"take \d+ kB gzipped, and the limit is 500 kB", result.stdout)
+
+
 def test_a_state_that_raises_fails_the_build(tiny_book):
     result = tiny_book(index=PAGE % "[level('', 1 / (3 - height))]").build()
     assert result.returncode != 0
