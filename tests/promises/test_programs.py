@@ -13,6 +13,7 @@ import pytest
 
 from booktools.exercises.loader import exercise_ids
 from booktools.project import ROOT, contents, page_names
+from icl_lib import LINK_NAMES
 
 
 def stored(name):
@@ -20,9 +21,8 @@ def stored(name):
 
 
 def keeps(old, new):
-    """A default stays as it was, though a list of names, such as the links', may grow."""
-    both_lists = isinstance(old, tuple) and isinstance(new, tuple)
-    return set(old) <= set(new) if both_lists else old == new
+    """A default stays as it was, except that the list of all links grows with a new link."""
+    return old == new or (new == LINK_NAMES and tuple(n for n in new if n in old) == old)
 
 
 def breaks(released, member):
