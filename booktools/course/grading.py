@@ -45,7 +45,8 @@ class _Grading:
         self.roster = roster and read_roster(roster, key.name, self.column, options.encoding)
         remembered = {} if options.forget else facts
         if self.roster:
-            facts["groups"] = self.roster.keep_groups(remembered.get("groups", {}))
+            groups = remembered.get("groups", {})
+            facts["groups"] = self.roster.platform.keep_groups(self.roster, groups)
         self.register = Register(list(self.roster.rows) if self.roster else [])
         earlier = remembered.get("downloads", {})
         self.downloads = Downloads(options.downloads, earlier, self.out / ".downloads")

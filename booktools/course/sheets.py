@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import json
+import math
 import re
 import string
 import unicodedata
@@ -142,31 +143,27 @@ def tables(
     encoding: str | None,
     *,
     remedy: str,
-    is_row: Callable[[list[str]], bool] = lambda entries: False,
+    is_row: Callable[[list[str], list[str]], bool] = lambda entries, header: False,
 ) -> list[Table]:
     """Each table in the file whose header has one of the `choices` of columns.
 
-    Lines with no header above them are taken for titles, unless `is_row` says otherwise.
+    Lines with no header above them are taken for titles, unless `is_row` says otherwise. It is
+    given the line and the header of its tab, which is empty if the tab has none.
     """
     data, found = in_unicode(path, encoding), list[Table]()
     is_workbook = path.suffix.lower() == ".xlsx"
     wanted = "; or ".join(", ".join(columns) for columns in choices)
     for lines in _worksheets(path, data) if is_workbook else [_lines(path, data.decode(), choices)]:
-        body = []
-        for line, entries in lines:
-            if is_header(entries, choices):
-                header = list(map(heading, entries))
-                body += [(n, e) for n, e in lines if "".join(e).strip()]
-                body = [(n, e) for n, e in body if list(map(heading, e)) != header]
-                found.append((entries, [(n, _row(path, n, header, e)) for n, e in body]))
-                break
-            if is_row(entries):  # sorting a sheet can move its header down
-                body.append((line, entries))
-        else:
-            if body:
-                raise CourseError(
-                    f"a tab of {path} has marks, and no row naming {wanted}. {remedy}."
-                )
+        filled = [(n, e) for n, e in lines if "".join(e).strip()]
+        start, titles = next(((n, e) for n, e in filled if is_header(e, choices)), (math.inf, []))
+        header = list(map(heading, titles))
+        # Sorting a sheet can move its header down.
+        body = [(n, e) for n, e in filled if n > start or is_row(e, header)]
+        if titles:
+            body = [(n, e) for n, e in body if list(map(heading, e)) != header]
+            found.append((titles, [(n, _row(path, n, header, e)) for n, e in body]))
+        elif body:
+            raise CourseError(f"a tab of {path} has marks, and no row naming {wanted}. {remedy}.")
     if not found:
         raise CourseError(f"{path} has no row naming the columns {wanted}. {remedy}.")
     return found

@@ -125,6 +125,13 @@ def test_a_sheet_that_was_sorted_with_its_header_loses_no_row(course):
         assert course.scores()["Bo"] == "2/6 to mark"
 
 
+def test_a_row_above_the_header_counts_for_a_student_who_handed_in_on_paper(course):
+    rows = ["even-link,written,2,A rubric", "Al,even-link,written,2", ",".join(HEADER)]
+    (course.out / "marks.csv").write_text("\n".join(rows))
+    course.grade()
+    assert course.rows()["Al"]["total"] == "2"
+
+
 def test_marks_on_a_tab_with_no_header_stop_the_command(course):
     book = openpyxl.load_workbook(course.out / "marks.xlsx")
     book.create_sheet().append(["even-link", "written", 1, "A rubric, which is no mark"])

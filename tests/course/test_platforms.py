@@ -209,6 +209,13 @@ def test_a_later_worksheet_with_other_groups_moves_nobodys_grade(course, tmp_pat
     assert course.scores() == {"P1": "0/6 complete", "P2": "4/6 complete"}
 
 
+def test_the_groups_of_a_plain_class_list_mean_nothing_to_grading(course, tmp_path):
+    course.hand_in(dict.fromkeys(["Ada.ipynb", "Bo.ipynb"], course.notebook()))
+    roster = write(tmp_path / "roster.csv", [["Name", "Group"], ["Ada", "Mon"], ["Bo", "Tue"]])
+    for _ in range(2):
+        assert "keeps the work" not in course.grade(roster=roster)
+
+
 def test_the_later_export_from_gradescope_counts_whatever_its_numbers(course):
     def export(number, text):
         index = yaml.dump({f"submission_{number}": {":submitters": [{":name": "Zoe"}]}}).encode()

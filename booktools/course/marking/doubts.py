@@ -21,7 +21,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)[\w.]* +import |import +([\w., ]+))"
 
 def missing_modules(submission: Submission) -> list[str]:
     """The modules that the student imports, and that are neither installed nor handed in."""
-    code = "\n".join(cell.source for cell in submission.work if cell.is_code)
+    code = submission.own_code
     lists = (package or names for package, names in _IMPORT.findall(code))
     imported = {name for names in lists for name in re.findall(r"(?:^|,) *(\w+)", names)}
     there = {name.partition("/")[0].removesuffix(".py") for name in submission.others}

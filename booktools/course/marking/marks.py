@@ -54,10 +54,13 @@ class MarkSheet:
             except ValueError as error:
                 raise CourseError(f"{path}, line {line}: {error}") from None
 
-    def _is_row(self, entries: list[str]) -> bool:
-        """Whether a line names a part and a student, in whichever columns."""
+    def _is_row(self, entries: list[str], header: list[str]) -> bool:
+        """Whether a line has a part and a name in their columns, or a part and a known student."""
+        parts, row = ("code", "written", *ADJUSTMENTS), dict(zip(header, entries, strict=False))
+        if row.get("part", "").strip().lower() in parts and row.get("student", "").strip():
+            return True
         words = [entry.strip().lower() for entry in entries if _number(entry.strip()) < 0]
-        has_part = any(word in ("code", "written", *ADJUSTMENTS) for word in words)
+        has_part = any(word in parts for word in words)
         return has_part and any(p.answers_to(w) for w in words if w for p in self._register.people)
 
     def _points(self, row: dict[str, str], exercise: str, part: str) -> float | None:

@@ -1,6 +1,6 @@
 """What the last grading wrote and saw, so that the next loses nothing that was entered by hand."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +11,23 @@ from booktools.course.people import Person
 from booktools.course.platforms import gradescope
 
 
-def _fingerprint(grade: Grade, question: Question, part: str) -> str:
-    """Two digests of what a mark for this part rests on. Older records have only the first."""
-    graded, *others = grade.copies
-    response, documents = graded.response(question.id), map(digest, graded.documents)
-    files = sorted({digest(file.read()) for file in graded.others.values()})
-    # Stored records have digests of this exact text, so its form must not change.
-    written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
-    in_place = str([written, [step.source for step in response.code], *documents])
-    cells = {source for copy in others for source in copy.response(question.id).sources}
-    if (question.id, part) in grade.doubts:  # the answer may then be anywhere
-        cells = {cell.source for cell in grade.work}
-    verdicts = sorted(response.passed) if part == "code" else []
-    elsewhere = str([sorted(cells - response.sources), files, verdicts])
-    return f"{digest(in_place)} {digest(elsewhere)}"
+def _fingerprints(grades: Iterable[Grade]) -> Iterator[tuple[Grade, Question, str, str]]:
+    """Each part, with two digests of what its mark rests on. Older records have only the first."""
+    for grade in grades:
+        graded, *others = grade.copies
+        documents = [digest(document) for document in graded.documents]
+        files = sorted({digest(file.read()) for file in graded.others.values()})
+        for question, part in grade.key.parts:
+            response = graded.response(question.id)
+            # Stored records have digests of this exact text, so its form must not change.
+            written = [{"source": c.source, "attachments": c.attachments} for c in response.written]
+            in_place = str([written, [step.source for step in response.code], *documents])
+            cells = {source for copy in others for source in copy.response(question.id).sources}
+            if (question.id, part) in grade.doubts:  # the answer may then be anywhere
+                cells = {cell.source for cell in grade.work}
+            verdicts = sorted(response.passed) if part == "code" else []
+            elsewhere = str([sorted(cells - response.sources), files, verdicts])
+            yield grade, question, part, f"{digest(in_place)} {digest(elsewhere)}"
 
 
 class Record:
@@ -75,8 +78,8 @@ class Record:
         slots = {slot: slot.rsplit("/", 2) for slot in marked}
         owners = {label: self._among(label, people) for label in {s[0] for s in slots.values()}}
         known = {(owners[who], *where): marked[slot] for slot, (who, *where) in slots.items()}
-        for grade, (question, part) in ((g, each) for g in grades for each in g.key.parts):
-            mark, now = grade.mark(question, part), _fingerprint(grade, question, part)
+        for grade, question, part, now in _fingerprints(grades):
+            mark = grade.mark(question, part)
             entered = [mark.points, mark.comment]
             last = known.get((grade.person, question.id, part), {"mark": None, "work": now})
             # A new mark was given to what the last grading showed, and not to today's downloads.

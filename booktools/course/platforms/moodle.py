@@ -38,6 +38,17 @@ class Moodle(Platform):
             if (match := _PREFIX.match(top))
         }
 
+    def keep_groups(self, roster: Roster, earlier: Mapping[str, str]) -> dict[str, str]:
+        """Put students back in the groups with which they handed in."""
+        for person, row in roster.rows.items():
+            if (group := earlier.get(person.id)) and group != row.get("group"):
+                row["group"] = group
+                print(
+                    f"{person.name} keeps the work of the group {group}, as in the first roster. "
+                    "To follow the new one, name the downloads again with --forget."
+                )
+        return {person.id: row["group"] for person, row in roster.rows.items() if row.get("group")}
+
     def student(self, row: Row, roster: Roster) -> Person | None:
         if "maximum_grade" not in row:
             raise CourseError(
@@ -53,7 +64,8 @@ class Moodle(Platform):
     def grades(self, roster: Roster, points: Mapping[Person, float]) -> Iterator[list[Entry]]:
         yield ["Identifier", "Full name", "Grade", "Last modified (grade)"]
         for person, mark in points.items():
-            row, capped = roster.rows[person], min(mark, roster.maximum or mark)  # Moodle's limit
+            # Moodle would skip a grade above the maximum.
+            row, capped = roster.rows[person], min(mark, roster.maximum or mark)
             yield [row["identifier"], guarded(person.name), capped, row[_MODIFIED].strip("-")]
 
     def feedback_file(self, person: Person, file: str, page: bytes, texts: list[str]) -> Feedback:

@@ -29,17 +29,6 @@ class Roster:
     maximum: float | None = None  # what the platform has the assignment out of
     rows: dict[Person, Row] = field(default_factory=dict)
 
-    def keep_groups(self, earlier: Mapping[str, str]) -> dict[str, str]:
-        """Put students back in the groups with which they handed in. Gives the groups, by id."""
-        for person, row in self.rows.items():
-            if (group := earlier.get(person.id)) and group != row.get("group"):
-                row["group"] = group
-                print(
-                    f"{person.name} keeps the work of the group {group}, as in the first roster. "
-                    "To follow the new one, name the downloads again with --forget."
-                )
-        return {person.id: row["group"] for person, row in self.rows.items() if row.get("group")}
-
     def set_maximum(self, text: str) -> None:
         if text and not re.fullmatch(r"\d+(?![.,]\d{3}$)([.,]\d+)?(E\+\d+)?", text):
             remedy = "write a plain number there"  # 1,000 could be one or a thousand
@@ -71,6 +60,10 @@ class Platform:
     def owners(self, listing: Listing, roster: Roster | None) -> dict[str, list[Claim]]:
         """The owners of each top-level file or folder whose name has this platform's form."""
         return {}
+
+    def keep_groups(self, roster: Roster, earlier: Mapping[str, str]) -> dict[str, str]:
+        """The students' groups to remember, by id, if `owners` goes by the roster's groups."""
+        return dict(earlier)
 
     def column(self, path: Path, titles: Sequence[str], wanted: str, *, must: bool) -> str:
         """The title under which to upload the marks."""

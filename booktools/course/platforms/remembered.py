@@ -53,9 +53,12 @@ class Downloads:
 
     def refuse_to_lose_files(self) -> None:
         """Stop if a folder has lost a file that was graded, unless it has moved to another."""
+        if not self._replaced:
+            return
+        contents = {folder.resolve(): _contents(folder) for folder in self.paths}
+        elsewhere = {file for files in contents.values() for file in files.items()}
         for name, origin in self._replaced.items():
-            before, now = _contents(self._folder / name / "copy"), _contents(origin)
-            elsewhere = {file for folder in self.paths for file in _contents(folder).items()}
+            before, now = _contents(self._folder / name / "copy"), contents[origin]
             if lost := sorted(path for path, _ in before.items() - elsewhere if path not in now):
                 raise CourseError(
                     f"{origin} no longer has {', '.join(lost)}, which counted in the last grading. "

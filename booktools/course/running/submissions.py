@@ -47,9 +47,13 @@ class Submission:
         return bool(self.work or self.others)
 
     @property
+    def own_code(self) -> str:
+        return "\n".join(cell.source for cell in self.work if cell.is_code)
+
+    @property
     def may_have_more(self) -> bool:
         """Whether another file may hold answers. Data that the student's code names does not."""
-        code = "\n".join(cell.source for cell in self.work if cell.is_code)
+        code = self.own_code
         inputs = [n for n in self.others if n.lower().endswith(_DATA) and n.split("/")[-1] in code]
         return self.has_unread_file or len(self.others) > len(inputs)
 
