@@ -9,6 +9,7 @@ import numpy as np
 
 import icl_lib
 from icl_lib.feedback import sealed
+from icl_lib.feedback.migration import data_when_sealed
 
 UNANSWERED = "not answered yet."
 PAGE_FILE = "<your code>"  # the name under which a page of the site compiles a reader's code
@@ -90,5 +91,10 @@ def judge(namespace: Mapping[str, Any], token: str, *, discreet: bool = False) -
     faults: Faults = {}
     for probe in sorted(content["probes"], key=lambda probe: probe["hidden"]):
         if faults.get(probe["answer"]) is None:
-            faults[probe["answer"]] = _fault(probe, scope, discreet)
+            fault = _fault(probe, scope, discreet)
+            if fault not in (None, UNANSWERED) and (data := data_when_sealed(probe, scope)):
+                again = _fault(probe, scope | data, discreet)
+                if again in (None, *(mistake["message"] for mistake in probe["mistakes"])):
+                    fault = again
+            faults[probe["answer"]] = fault
     return faults
