@@ -103,7 +103,6 @@ class _Grading:
 
     def publish(self, grades: list[Grade]) -> None:
         key, out, roster = grades[0].key, self.out, self.roster
-        self.record.find_outdated_marks(grades)
         report.add_warnings(grades)
         present = [graded for graded in grades if graded.status != "absent"]
         files = pages.feedback_pages(present)
@@ -146,6 +145,7 @@ def grade(assignment: Assignment, options: Namespace) -> None:
         if not options.force:
             record.refuse_to_overwrite(record.facts["files"] if options.apply else [last.name])
         grades = grading.grades(rulings)
+        record.find_outdated_marks(grades)
         # An older release did not record its downloads, so one of them may have been left out.
         unrecorded = last.exists() and "downloads" not in record.facts and not options.force
         differences = [report.changes(grades, last)] if correcting or unrecorded else []

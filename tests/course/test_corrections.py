@@ -151,6 +151,7 @@ def test_a_mark_for_code_is_questioned_when_the_tests_change_their_verdict(cours
     course.remake(*NEW_ANSWER)
     course.command("correct", apply=True)
     assert "parabola: the answer or its test has changed since it was marked" in notes(course)
+    assert course.rows()["Bo"]["status"] == "to mark"
 
 
 def test_a_ruling_can_be_undone_after_its_question_was_dropped(course):

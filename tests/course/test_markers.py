@@ -169,7 +169,7 @@ def test_a_penalty_counts_once_whether_or_not_its_row_names_the_assignment(cours
 def test_a_comment_reaches_its_student_or_is_reported(course):
     course.mark("Bo,,late,,0,Waived this time.\nBo,,,,,Well done.\nAdda,even-link,written,2,,Why?")
     printed = course.grade()
-    assert "Late: +0. Waived this time." in course.page("feedback/Bo")
+    assert "Late: no change in points. Waived this time." in course.page("feedback/Bo")
     assert "a comment for Bo has no part" in printed
     assert "a comment is for Adda, who is not in the class" in printed
 

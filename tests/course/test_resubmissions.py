@@ -31,6 +31,45 @@ def test_a_mark_belongs_to_the_work_that_the_marker_saw(marked):
     assert CHANGED not in notes(marked)
 
 
+@pytest.mark.parametrize(("row", "total"), [("2,", "6"), ("0,Read again.", "4")])
+def test_a_mark_for_earlier_work_is_not_uploaded_until_a_marker_has_looked(marked, row, total):
+    (roster := marked.handed_in.with_name("roster.csv")).write_text("Name\nAda\n")
+    better = marked.hand_in({"Ada.ipynb": marked.notebook().solve()}, "second.zip")
+    upload = marked.out / "upload" / "gradebook-grades.csv"
+    assert "Missing (to mark): Ada" in marked.grade(better, roster=roster)
+    assert marked.scores() == {"Ada": "4/6 to mark"}
+    assert "0 left to mark, and 1 to look at again." in marked.page()
+    assert "Ada" not in upload.read_text("utf-8")
+    marked.mark(f"Ada,even-link,written,2,{row}")
+    marked.command("grade")
+    assert f"Ada,,,{total}" in upload.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "status"), [("marks_kim.csv", "to mark"), ("marks.csv", "complete")]
+)
+def test_an_assistants_sheet_may_come_back_after_a_resubmission(course, sheet, status):
+    first = {f"{name}.ipynb": course.notebook().solve(text="No idea.") for name in ("Ada", "Bo")}
+    course.grade(course.hand_in(first))
+    course.grade(course.hand_in({"Ada.ipynb": course.notebook().solve()}, "second.zip"))
+    course.command("grade")
+    course.mark("Ada,even-link,written,2,0,\nBo,even-link,written,2,0,", sheet)
+    for _ in range(2):
+        course.command("grade")
+        assert course.scores() == {"Ada": f"4/6 {status}", "Bo": "4/6 complete"}
+    course.mark("Ada,even-link,written,2,2,\nBo,even-link,written,2,0,", sheet)
+    course.command("grade")
+    assert course.scores()["Ada"] == "6/6 complete"
+
+
+def test_an_assistant_can_mark_a_first_answer_that_came_late(course):
+    course.grade(course.hand_in({"Ada.ipynb": course.notebook()}))
+    course.grade(course.hand_in({"Ada.ipynb": course.notebook().solve()}, "second.zip"))
+    course.mark("Ada,even-link,written,2,2,", "marks_kim.csv")
+    course.command("grade")
+    assert course.scores() == {"Ada": "6/6 complete"}
+
+
 def test_a_new_proof_is_noticed_in_a_notebook_that_is_not_graded(marked):
     marked.grade()
     marked.grade(marked.hand_in({"Ada/v2.ipynb": marked.notebook().solve("noise = 0")}))

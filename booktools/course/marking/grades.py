@@ -58,7 +58,8 @@ class Grade:
             f"{name} was withdrawn, and counts for nobody." for name in withdrawn
         ]
         for kind, points, comment in self._adjustments:
-            remarks.append(f"{kind.capitalize()}: {points:+zg}. {comment}")
+            amount = f"{points:+g}" if points else "no change in points"
+            remarks.append(f"{kind.capitalize()}: {amount}. {comment}")
         return remarks
 
     def asked(self, question: Question) -> Question:
@@ -131,7 +132,7 @@ class Grade:
         if self.total is None:
             return "absent" if self.person.enrolled and not self.submission.file else "not graded"
         disputed = any(m.dispute for (_, part), m in self.marks.items() if part in ADJUSTMENTS)
-        return "to mark" if self.unmarked or disputed else "complete"
+        return "to mark" if self.unmarked or self.outdated or disputed else "complete"
 
 
 def _entry(grade: Grade, question: Question) -> float | None:

@@ -16,6 +16,7 @@ ADJUSTMENTS = {"late": -1, "penalty": -1, "bonus": 1}
 _COLUMNS = ["student", "exercise", "part", "out_of", "mark", "comment"]
 _WIDTHS = [28, 28, 9, 8, 8, 70, 14]  # in a workbook: those columns, and then the id
 _NUMBER = re.compile(r"\+?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_ORIGINAL = re.compile(r"marks\.csv|marks(-\d+)?\.xlsx")  # the sheets that grading hands out
 _READ, _UNREAD = {".csv", ".tsv", ".xlsx"}, {".xls", ".xlsm", ".ods", ".numbers"}
 
 Slot = tuple[Person, str, str]
@@ -27,6 +28,7 @@ class Mark:
     points: float | None = None
     comment: str = ""
     dispute: str = ""  # how the sheets disagree; there are then no points
+    is_from_a_copy: bool = False  # of a sheet, as an assistant takes away and hands back
 
 
 def _number(text: str) -> float:
@@ -176,7 +178,8 @@ def combine(mark_sheets: Sequence[MarkSheet]) -> dict[Person, dict[tuple[str, st
         marks = {sheet.path.name: sheet.marks.get(slot, Mark()) for sheet in mark_sheets}
         given = {name: mark.points for name, mark in marks.items() if mark.points is not None}
         comments = dict.fromkeys(mark.comment for mark in marks.values() if mark.comment)
-        mark = Mark(next(iter(given.values()), None), "\n\n".join(comments))
+        copied = not any(map(_ORIGINAL.fullmatch, given))
+        mark = Mark(next(iter(given.values()), None), "\n\n".join(comments), is_from_a_copy=copied)
         if len(set(given.values())) > 1:
             mark = Mark(dispute=", ".join(f"{value:g} in {name}" for name, value in given.items()))
         agreed[slot[0]][slot[1:]] = mark

@@ -7,6 +7,7 @@ from typing import Any
 from booktools.course.assignments.key import Question
 from booktools.course.folder import CourseError, digest, read_json, write, write_json
 from booktools.course.marking.grades import Grade
+from booktools.course.marking.marks import Mark
 from booktools.course.people import Person
 from booktools.course.platforms import gradescope
 
@@ -28,6 +29,16 @@ def _fingerprints(grades: Iterable[Grade]) -> Iterator[tuple[Grade, Question, st
             verdicts = sorted(response.passed) if part == "code" else []
             elsewhere = str([sorted(cells - response.sources), files, verdicts])
             yield grade, question, part, f"{digest(in_place)} {digest(elsewhere)}"
+
+
+def _work_seen(last: dict[str, Any], mark: Mark, now: str) -> str:
+    """The fingerprint of the earliest work that a part's marker may have been shown."""
+    if mark.points is None:
+        return last["work"] if last.get("waits") else now
+    # A copy of a sheet may have been taken at any time while the part waited.
+    if last["mark"] == [mark.points, mark.comment] or (mark.is_from_a_copy and last.get("waits")):
+        return last["work"]
+    return last.get("shown", last["work"])  # by the last grading, and not by today's downloads
 
 
 class Record:
@@ -80,18 +91,18 @@ class Record:
         known = {(owners[who], *where): marked[slot] for slot, (who, *where) in slots.items()}
         for grade, question, part, now in _fingerprints(grades):
             mark = grade.mark(question, part)
-            entered = [mark.points, mark.comment]
             last = known.get((grade.person, question.id, part), {"mark": None, "work": now})
-            # A new mark was given to what the last grading showed, and not to today's downloads.
-            work = last["work"] if last["mark"] == entered else last.get("shown", last["work"])
-            if mark.points is None or now.startswith(work):
+            waits = grade.waits(question, part)
+            work = now if mark.points is None and not waits else _work_seen(last, mark, now)
+            if now.startswith(work):
                 work = now
-            else:
+            elif mark.points is not None:
                 grade.outdated.add((question.id, part))
             slot = f"{grade.student}/{question.id}/{part}"
             marked.pop(slot, None)  # so that it follows any entry under an older name
             if grade.status != "absent":
-                marked[slot] = {"mark": entered, "work": work, "shown": now}
+                entered = [mark.points, mark.comment]
+                marked[slot] = {"mark": entered, "work": work, "shown": now, "waits": waits}
 
     def save(self, files: dict[str, bytes], grades: Sequence[Grade]) -> None:
         """Write `files`, and remove those of the last grading that are untouched and outdated."""

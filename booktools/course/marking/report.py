@@ -41,8 +41,8 @@ def add_warnings(grades: Sequence[Grade]) -> None:
         for exercise, part in sorted(grade.outdated):
             what = "the answer or its test" if part == "code" else "the answer"
             warn(
-                f"{exercise}: {what} has changed since it was marked; the mark stands, and "
-                "editing it or its comment clears this note."
+                f"{exercise}: {what} has changed since it was marked, or handed to a marker. "
+                "Change the mark, or confirm it by editing its comment."
             )
         for question in grade.key.questions:
             if answers_to(grade.asked(question), grade.key)[0] is not question:
