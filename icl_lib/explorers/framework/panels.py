@@ -93,7 +93,7 @@ def _round_ticks(axis: Axis) -> list[float]:
             ticks = [tick for tick in ticks if axis.low <= tick <= axis.high]
             if len(ticks) <= 7:
                 break
-        if len(ticks) > 1:
+        if len(ticks) > 2:
             return ticks[:: math.ceil(len(ticks) / 7)]
     least = (axis.high - axis.low) / 6
     unit = 10.0 ** math.floor(math.log10(least))

@@ -251,6 +251,10 @@ def test_any_axis_gets_a_few_ticks_inside_it(log):
         assert axis.low <= min(ticks) < max(ticks) <= axis.high
 
 
+def test_a_narrow_logarithmic_axis_gets_evenly_stepped_ticks():
+    assert list(tick_labels(Axis("", 0.26, 0.61, log=True))) == [0.3, 0.4, 0.5, 0.6]
+
+
 WIDE = Slider("Wide", range(50), start=0)
 
 
