@@ -87,12 +87,13 @@ def judge(namespace: Mapping[str, Any], token: str, *, discreet: bool = False) -
     that input in either.
     """
     content = sealed.unseal(token)
-    scope = {**namespace, "np": np, "icl": icl_lib, **content["parameters"]}
+    parameters = content["parameters"]
+    scope = {**namespace, "np": np, "icl": icl_lib, **parameters}
     faults: Faults = {}
     for probe in sorted(content["probes"], key=lambda probe: probe["hidden"]):
         if faults.get(probe["answer"]) is None:
             fault = _fault(probe, scope, discreet)
-            if fault not in (None, UNANSWERED) and (data := data_when_sealed(probe, scope)):
+            if fault not in (None, UNANSWERED) and (data := data_when_sealed(probe, parameters)):
                 again = _fault(probe, scope | data, discreet)
                 if again in (None, *(mistake["message"] for mistake in probe["mistakes"])):
                     fault = again
