@@ -40,6 +40,7 @@ def test_a_mark_for_earlier_work_is_not_uploaded_until_a_marker_has_looked(marke
     assert marked.scores() == {"Ada": "4/6 to mark"}
     assert "0 left to mark, and 1 to look at again." in marked.page()
     assert "Ada" not in upload.read_text("utf-8")
+    assert "4 of 6 points</b> so far" in marked.page("feedback/Ada")
     marked.mark(f"Ada,even-link,written,2,{row}")
     marked.command("grade")
     assert f"Ada,,,{total}" in upload.read_text("utf-8")
