@@ -31,10 +31,10 @@ def _fingerprints(grades: Iterable[Grade]) -> Iterator[tuple[Grade, Question, st
             yield grade, question, part, f"{digest(in_place)} {digest(elsewhere)}"
 
 
-def _work_seen(last: dict[str, Any], mark: Mark, now: str) -> str:
+def _work_seen(last: dict[str, Any], mark: Mark, now: str, *, waits: bool) -> str:
     """The fingerprint of the earliest work that a part's marker may have been shown."""
     if mark.points is None:
-        return last["work"] if last.get("waits") else now
+        return last["work"] if waits and last.get("waits") else now
     # A copy of a sheet may have been taken at any time while the part waited.
     if last["mark"] == [mark.points, mark.comment] or (mark.is_from_a_copy and last.get("waits")):
         return last["work"]
@@ -93,7 +93,7 @@ class Record:
             mark = grade.mark(question, part)
             last = known.get((grade.person, question.id, part), {"mark": None, "work": now})
             waits = grade.waits(question, part)
-            work = now if mark.points is None and not waits else _work_seen(last, mark, now)
+            work = _work_seen(last, mark, now, waits=waits)
             if now.startswith(work):
                 work = now
             elif mark.points is not None:
